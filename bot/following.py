@@ -14,7 +14,7 @@ from incidents import closing, dbt_results, wanted
 from incidents.context import Context
 from lineage.artifacts.supply import Supply
 from lineage.dbt.project import Project
-from lineage.dbt.runs import read_run
+from lineage.dbt.runs import usable_run
 
 log = logging.getLogger(__name__)
 
@@ -33,9 +33,8 @@ class Follower:
         self._tried = list(origin.projects)
         self._listed = _RELISTING.latest(context.store.clock())
         self._has_leftovers = False
-        self._results = {
-            path: stamp(path) for project in origin.projects for path in project.result_files
-        }
+        tested = (project for project in origin.projects if project.settings.tests)
+        self._results = {path: stamp(path) for project in tested for path in project.result_files}
 
     @property
     def has_work(self) -> bool:
@@ -91,10 +90,10 @@ class Follower:
 
     def _take_results(self) -> None:
         for path, seen in self._results.items():
-            if (now := stamp(path)) != seen:
-                if run := read_run(path):
-                    with self._context.store.write() as tx:
-                        wanted.want(tx, dbt_results.touched(self._context.watches, run))
+            # One that cannot be read is not yet seen, and the next look tries again.
+            if (now := stamp(path)) != seen and (run := usable_run(path)):
+                with self._context.store.write() as tx:
+                    wanted.want(tx, dbt_results.touched(self._context.watches, run))
                 self._results[path] = now
 
 

@@ -64,7 +64,7 @@ class Wiring:
             domains=domains,
             systems=systems,
             admins=config.admins,
-            manifests=tuple(project.manifest for project in config.dbt if project.manifest),
+            manifests=tuple(each.manifest for each in config.dbt if each.manifest and each.results),
             poll=config.jobs.poll,
             lease=config.jobs.lease,
             shadow=config.shadow,

@@ -19,7 +19,7 @@ from checks.watches import TableWatch, Watch
 from checks.watchlist import Watchlist
 from incidents import latest, pasts, records
 from incidents.context import Context
-from lineage.dbt.runs import DbtRun, NodeResult, read_run
+from lineage.dbt.runs import DbtRun, NodeResult, usable_run
 from store.database import Transaction
 
 # A result is stale after one period of its table's schedule. It takes a while to arrive, though.
@@ -116,7 +116,7 @@ def _current(context: Context, names: Collection[str]) -> list[tuple[Result, Res
     if not checks:
         return []
     files = [file for each in projects for file in each.result_files]
-    beside = [outcomes(watches, run, now) for run in map(read_run, files) if run]
+    beside = [outcomes(watches, run, now) for run in map(usable_run, files) if run]
     with context.store.read() as tx:
         past, last = pasts.of(tx, names), latest.results(tx, names)
         repairs = _under_repair(tx, watches)

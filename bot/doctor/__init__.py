@@ -124,6 +124,8 @@ def _dbt(context: Context) -> Iterator[Finding]:
             yield Finding(Grade.OK, subject, manifest_notes.summary(project, now))
             for loss in manifest_notes.losses(project, now):
                 yield Finding(Grade.NOTE, subject, loss)
+        for problem in manifest_notes.unreadable_results(project):
+            yield Finding(Grade.MEND, subject, problem)
 
 
 def _lineage(context: Context) -> Iterator[Finding]:

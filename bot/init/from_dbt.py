@@ -13,7 +13,7 @@ from checks.places import Place
 from checks.scanning.survey import Survey
 from checks.table import Table, UnknownColumn
 from core.clock import system_clock
-from core.errors import HeadwaterError
+from core.errors import HeadwaterError, Mistake
 from core.settings import UTC_ZONE
 from core.wording import count, quote, series
 from lineage.dbt.drawing import add_project
@@ -74,8 +74,11 @@ def draft(project: Project, profiles: Path | None, target: str | None, folder: P
         result.notes.append(f"Without a `loaded_at_field`, freshness is not checked on {names}.")
     if unrun := [quote(test.entry.name) for test in every_test if not test.subject]:
         result.notes.append(f"Not run, for want of a table or view: {series(unrun, most=5)}.")
-    if failed := _failed_models(project, graph):
-        result.notes.append(f"dbt's last run failed on {series(failed, most=5)}.")
+    try:
+        if failed := _failed_models(project, graph):
+            result.notes.append(f"dbt's last run failed on {series(failed, most=5)}.")
+    except Mistake as mistake:
+        result.notes.append(str(mistake))
     if any(test.macro is None and not test.entry.compiled for test in tests):
         result.notes.append("Some tests need their SQL in the manifest. Run `dbt compile`.")
     if not _is_built_for(manifest, connection, output.get("schema") or output.get("dataset")):

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from core.durations import format_duration
+from core.errors import Mistake
 from core.wording import count, quote, series
 from lineage.dbt.project import Project
+from lineage.dbt.runs import read_run
 from lineage.graph import Graph
 
 _OLD = timedelta(days=7)
@@ -45,6 +47,14 @@ def losses(project: Project, now: datetime) -> Iterator[str]:
             f"Its catalog.json is {_since(listed, made)} older than the manifest, and may have "
             f"the wrong columns. {_catalog_remedy(project)}"
         )
+
+
+def unreadable_results(project: Project) -> Iterator[str]:
+    for path in project.result_files:
+        try:
+            read_run(path)
+        except Mistake as mistake:
+            yield f"{mistake} Have dbt write it again where Headwater can read it, or remove it."
 
 
 def unowned(graph: Graph) -> str | None:

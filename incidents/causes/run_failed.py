@@ -7,7 +7,7 @@ from functools import partial
 from checks.settings import Rerun
 from connectors.orchestrators.base import JobStatus, Run, RunState
 from core.clock import format_moment
-from core.errors import OutsideError
+from core.errors import Mistake, OutsideError
 from core.wording import quote, series
 from incidents import history
 from incidents.causes.shared.timing import began_while_it_worked, first_left_behind
@@ -32,8 +32,9 @@ def investigate(inquiry: Inquiry) -> Finding:
             return finding
         raise
     finding = _by_dbt(inquiry)
-    if rerun and not finding:
-        return Unchecked(f"{quote(rerun.orchestrator)} keeps no history of {quote(rerun.job)}.")
+    if rerun and not isinstance(finding, Found | RuledOut):
+        lack = f"{quote(rerun.orchestrator)} keeps no history of {quote(rerun.job)}."
+        return Unchecked(f"{lack} {finding.reason}" if finding else lack)
     return finding
 
 
@@ -62,7 +63,9 @@ def _by_orchestrator(inquiry: Inquiry, rerun: Rerun, status: JobStatus) -> Findi
     evidence = [Evidence(f"Run {quote(last.id)} of {job} failed{at}.", url=last.url)]
     node = first_left_behind(inquiry)
     # Only results that were written during this run say why it failed.
-    for run in _dbt_runs(inquiry, since=last.started_at or inquiry.since):
+    runs, problems = _dbt_runs(inquiry, since=last.started_at or inquiry.since)
+    evidence += map(Evidence, problems)
+    for run in runs:
         is_its_own = not last.ended_at or run.metadata.generated_at <= last.ended_at + _SKEW
         if is_its_own and (model := _failed_model(inquiry, run)):
             node, at = model, f"{at} on {quote(model.name)}"
@@ -96,20 +99,27 @@ def _failed_tasks(inquiry: Inquiry, rerun: Rerun, run: Run) -> list[str]:
 
 def _by_dbt(inquiry: Inquiry) -> Finding:
     node = inquiry.watch.node
-    for run in _dbt_runs(inquiry, since=inquiry.since):
+    runs, problems = _dbt_runs(inquiry, since=inquiry.since)
+    for run in runs:
         when = _when(run.metadata.generated_at)
         if run.statuses.get(node.id) == "success":
             return RuledOut(_SUSPECT, f"dbt built {quote(node.name)}{when}")
         if model := _failed_model(inquiry, run):
             summary = f"The last dbt run failed on {quote(model.name)}{when}."
             return _found(inquiry, model, summary, [_status_of(model)], origin=model.id)
-    return None
+    return Unchecked(" ".join(problems)) if problems else None
 
 
-def _dbt_runs(inquiry: Inquiry, since: datetime) -> list[DbtRun]:
-    """An older file may be from anyone's laptop, and proves nothing either way."""
-    runs = filter(None, map(last_run, inquiry.context.manifests))
-    return [run for run in runs if run.metadata.generated_at >= since]
+def _dbt_runs(inquiry: Inquiry, since: datetime) -> tuple[list[DbtRun], list[str]]:
+    """The runs, and why any could not be read. An older file may be from anyone's laptop."""
+    runs, problems = [], []
+    for manifest in inquiry.context.manifests:
+        try:
+            if (run := last_run(manifest)) and run.metadata.generated_at >= since:
+                runs.append(run)
+        except Mistake as mistake:
+            problems.append(str(mistake))
+    return runs, problems
 
 
 def _failed_model(inquiry: Inquiry, run: DbtRun) -> Node | None:

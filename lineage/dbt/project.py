@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lineage.dbt.definitions import Definitions
-from lineage.dbt.runs import result_files
+from lineage.dbt.runs import RUN_RESULTS, SOURCES
 from lineage.dbt.settings import DbtSettings
 from lineage.manifest import Catalog, Manifest
 
@@ -59,6 +59,7 @@ class Project:
 
     @property
     def result_files(self) -> list[Path]:
-        """Those beside the manifest, if they stand for checks."""
+        """Those beside the manifest that are read. Without `tests`, they only tell of causes."""
         path, settings = self.settings.manifest, self.settings
-        return result_files(path) if path and settings.tests and settings.results else []
+        names = (RUN_RESULTS, SOURCES) if settings.tests else (RUN_RESULTS,)
+        return [path.with_name(name) for name in names] if path and settings.results else []

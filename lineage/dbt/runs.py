@@ -1,5 +1,6 @@
 """How a dbt command went, from the run_results.json or sources.json that it leaves."""
 
+import logging
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
@@ -8,11 +9,15 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from core.errors import Mistake
 from core.files import as_utf8, read_bytes, stamp
+from core.wording import quote
 from lineage.manifest import LARGEST
 
+log = logging.getLogger(__name__)
+
+RUN_RESULTS, SOURCES = "run_results.json", "sources.json"
 _BUILDING = ("build", "run", "retry", "seed", "snapshot")
-_RESULT_FILES = ("run_results.json", "sources.json")
 
 
 class _Timing(Struct):
@@ -67,28 +72,50 @@ class DbtRun(Struct):
 
 
 def last_run(manifest: Path) -> DbtRun | None:
-    """None if there is no such file, it is half written, or the command built nothing."""
-    run = read_run(manifest.with_name("run_results.json"))
+    """None if there is no such file, or the command built nothing. Raises as `read_run` does."""
+    run = read_run(manifest.with_name(RUN_RESULTS))
     return run if run and run.args.which in _BUILDING and run.metadata.generated_at.tzinfo else None
 
 
 def target_of(manifest: Path, invocation: str | None) -> str | None:
     """A manifest does not name its target, but the results of the same command may."""
-    run = read_run(manifest.with_name("run_results.json")) if invocation else None
+    run = usable_run(manifest.with_name(RUN_RESULTS)) if invocation else None
     return run.args.target if run and run.metadata.invocation_id == invocation else None
 
 
-def result_files(manifest: Path) -> list[Path]:
-    return [manifest.with_name(name) for name in _RESULT_FILES]
+def usable_run(path: Path) -> DbtRun | None:
+    """For those who can do without. The log tells why they must, once for each such file."""
+    try:
+        return read_run(path)
+    except Mistake as mistake:
+        _warn_once(str(mistake), stamp(path))
+        return None
 
 
 def read_run(path: Path) -> DbtRun | None:
-    return _read(path, stamp(path))
+    """None if there is no such file. Raises `Mistake` if there is, and it cannot be read."""
+    try:
+        found = _read(path, stamp(path))
+    except FileNotFoundError:
+        return None
+    except OSError as error:  # Not remembered, since it may pass while the file stays the same.
+        raise Mistake(f"{quote(path)} cannot be read: {error.strerror}.") from None
+    if isinstance(found, str):
+        raise Mistake(f"{quote(path)} cannot be read as dbt's results: {found}.")
+    return found
 
 
 @lru_cache(maxsize=16)  # Every sweep looks, and a large project's file takes a while to read.
-def _read(path: Path, _stamp: tuple[int, ...]) -> DbtRun | None:
+def _read(path: Path, _stamp: tuple[int, ...]) -> DbtRun | str:
+    """The run, or what is wrong with the file."""
     try:
         return msgspec.json.decode(as_utf8(read_bytes(path, LARGEST)), type=DbtRun)
-    except (OSError, ValueError, msgspec.DecodeError, RecursionError):
-        return None
+    except RecursionError:
+        return "It is nested too deeply"
+    except (ValueError, msgspec.DecodeError) as error:
+        return str(error).rstrip(".")
+
+
+@lru_cache(maxsize=64)
+def _warn_once(problem: str, _stamp: tuple[int, ...]) -> None:
+    log.warning("%s Headwater goes on without it.", problem)

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pytest
 
+from bot import doctor
 from incidents import dbt_results, latest
 from tests.support import ads
 from tests.support.dbt_project import FCT, SOURCE, STG, DbtProject, relation, run_results
@@ -96,6 +97,30 @@ def test_files_beside_the_manifest_are_taken_as_they_appear(running, project):
 
     failing = {each.subject for each in results(bot) if each.status == "fail"}
     assert failing == {"app.raw", "fct"}
+
+
+def test_a_file_that_cannot_be_read_is_told_of_once_and_ends_no_failure(running, project, caplog):
+    project.test("balanced", FCT)
+    bot = running()
+    file = bot.folder / "run_results.json"
+    file.write_text(whole := json.dumps(run_results(bot.clock(), {UNCOMPILED: FAILED})))
+    bot.wait(seconds=10)
+
+    file.write_text(whole[:-9])
+    (bot.folder / "sources.json").mkdir()
+    bot.wait(seconds=30)
+    bot.command("check fct")
+
+    to_mend = " ".join(f.message for f in doctor.examine(bot.context) if f.grade.name == "MEND")
+    for cause in (
+        "run_results.json` cannot be read as dbt's results: Input data was truncated.",
+        "sources.json` cannot be read: Is a directory.",
+    ):
+        assert (caplog.text.count(cause), to_mend.count(cause)) == (1, 1)
+    assert [each.state for each in bot.incidents] == ["open"]
+    file.write_text(json.dumps(run_results(bot.clock(), {UNCOMPILED: "pass"})))
+    bot.wait(seconds=10)
+    assert not bot.incidents
 
 
 def test_a_person_who_asks_is_told_of_rows_that_broke_after_dbts_pass(running):

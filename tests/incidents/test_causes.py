@@ -159,6 +159,17 @@ def test_without_an_orchestrators_history_dbts_own_results_tell(late, last_run, 
     assert "secret" not in repr(late.incidents)
 
 
+@pytest.mark.parametrize("counts", [True, False])
+def test_dbts_results_that_cannot_be_read_are_named_unless_they_are_ignored(late, counts):
+    dbt_project(late)
+    late.config["dbt"][0]["results"] = counts
+    (late.folder / "run_results.json").write_text("[]")
+    late.start(orchestrators={"cron": {"type": "command", "jobs": {"hourly": ["true"]}}})
+
+    assert "keeps no history" in late.thread[0].plain
+    assert ("run_results.json cannot be read as dbt's results" in late.thread[0].plain) is counts
+
+
 def test_a_known_cause_outlasts_an_orchestrator_outage(late):
     late.airflow.add_run("hourly", "failed", ago(late, 1), ago(late, 1))
     late.start()

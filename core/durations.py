@@ -22,6 +22,8 @@ _UNITS = {
 _TERM = re.compile(r"(\d{1,9}(?:\.\d+)?)\s*([a-z]+)\s*")
 _BETWEEN_TERMS = re.compile(r"(?<=[a-z])(,? and|,) ?(?=\d)")
 _LONGEST = timedelta(days=36_500)  # Keeps date arithmetic inside the calendar.
+# In seconds: an estimate of at least this length goes in steps of that one.
+_STEPS = {6 * 3600: 3600, 3600: 300, 60: 60, 10: 5}
 
 
 def parse_duration(value: object) -> timedelta:
@@ -53,3 +55,11 @@ def format_duration(length: timedelta) -> str:
     parts = [(days, "d"), (hours, "h"), (minutes, "m"), (seconds, "s")]
     first = next((index for index, (amount, _) in enumerate(parts) if amount), 3)
     return " ".join(f"{n}{unit}" for n, unit in parts[first : first + 2] if n) or "0s"
+
+
+def format_estimate(length: timedelta, *, is_least: bool = False) -> str:
+    """As a person would say it: `30m` for 30m 8s. The least that it can be is never rounded up."""
+    seconds = length.total_seconds()
+    step = next((step for start, step in _STEPS.items() if seconds >= start), 1)
+    steps = seconds // step if is_least else max((seconds + step / 2) // step, 1)
+    return format_duration(timedelta(seconds=steps * step))

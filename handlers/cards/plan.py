@@ -9,7 +9,7 @@ from operator import or_
 from msgspec import structs
 
 from core.clock import Interval, format_moment
-from core.durations import format_duration
+from core.durations import format_estimate
 from core.wording import quote, series
 from handlers.cards.markup import Markup, Mention, Paragraph, labelled, lines, markup, people
 from incidents.model import Diagnosis, Incident, State
@@ -47,7 +47,7 @@ class Race:
 
 
 def _length(takes: timedelta, *, is_least: bool) -> str:
-    return f"{'over' if is_least else 'about'} {format_duration(takes)}"
+    return f"{'over' if is_least else 'about'} {format_estimate(takes, is_least=is_least)}"
 
 
 def hold(race: Race | None, mention: Mention) -> Paragraph | None:

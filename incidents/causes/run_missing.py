@@ -6,7 +6,7 @@ from datetime import datetime
 from checks.settings import JobName
 from connectors.orchestrators.base import JobStatus, Run, RunState
 from core.clock import format_moment
-from core.durations import format_duration
+from core.durations import format_duration, format_estimate
 from core.errors import OutsideError
 from core.wording import quote
 from incidents.builds import Builder, builders, usual_length
@@ -44,7 +44,7 @@ def _hung(inquiry: Inquiry, builder: Builder) -> Found | None:
         return None
     length, usual = format_duration(inquiry.now - since), usual_length(status)
     how = f"running for {length}" if run.started_at else f"queued for at least {length}"
-    usually = f"; it usually takes {format_duration(usual)}" if usual else ""
+    usually = f"; it usually takes {format_estimate(usual)}" if usual else ""
     evidence = Evidence(f"Run {quote(run.id)} of {job} has not ended.", url=run.url)
     return _found(
         inquiry, builder.job, status, f"A run of {job} has been {how}{usually}.", evidence

@@ -3,7 +3,7 @@ from fractions import Fraction
 
 import pytest
 
-from core.durations import format_duration, parse_duration
+from core.durations import format_duration, format_estimate, parse_duration
 from core.errors import Mistake
 from core.names import Identifier, TableName
 from core.people import Address, address_of, parse_people
@@ -27,6 +27,23 @@ from core.zones import parse_zone
 def test_a_duration_is_read_as_written_and_shown_in_two_units(typed, seconds, shown):
     assert parse_duration(typed) == timedelta(seconds=seconds)
     assert format_duration(timedelta(seconds=seconds)) == shown
+
+
+@pytest.mark.parametrize(
+    ("length", "nearest", "least"),
+    [
+        ("200ms", "1s", "0s"),
+        ("7s", "7s", "7s"),
+        ("58s", "1m", "55s"),
+        ("30m 8s", "30m", "30m"),
+        ("59m 40s", "1h", "59m"),
+        ("1h 43m", "1h 45m", "1h 40m"),
+        ("9h 52m", "10h", "9h"),
+    ],
+)
+def test_an_estimate_is_rounded_as_a_person_would(length, nearest, least):
+    assert format_estimate(parse_duration(length)) == nearest
+    assert format_estimate(parse_duration(length), is_least=True) == least
 
 
 @pytest.mark.parametrize("typed", [15, "", "0s", "-1h", "1h 30", "2 months", "999999w", True])

@@ -116,7 +116,7 @@ def test_where_headwater_only_observes_nobody_is_asked_to_hold(bot):
 )
 def test_a_card_says_by_when_to_approve_or_leads_with_the_hold(bot, deadline, second_line, timing):
     bot.rows.load(STG, hours_ago=(4, 3))
-    for hours, minutes in ((9, 30), (7, 40), (5, 90)):
+    for hours, minutes in ((9, 30), (7, 39.9), (5, 90)):
         start = bot.clock() - timedelta(hours=hours)
         bot.airflow.add_run("hourly", "success", start, start + timedelta(minutes=minutes))
     bot.start(consumers=invoices(deadline))

@@ -28,7 +28,7 @@ def _lines(context: Context, incident: Incident, people: tuple[str, ...]) -> Ite
     request, diagnosis = incident.request, incident.diagnosis
     assert request and diagnosis, "it waits for an approval"  # noqa: PT018
     plan, lead = request.plan, incident.lead
-    yield f"Incident {incident.id} · {incident.domain} · {incident.attention.severity}"
+    yield f"{incident.name} · {incident.domain} · {incident.attention.severity}"
     if wish := incident.wish:
         yield f"  {wish.summary}, asked for by {quote(wish.by)}"
     elif lead:

@@ -110,7 +110,10 @@ def _chosen(
     for name in names:
         if (number := name.removeprefix("#")).isdecimal() and name not in watches:
             named = {f.check for incident, f in failing if str(incident.id) == number}
+            opened = {str(each.id): each.name for each in records.all_open(tx, with_wishes=True)}
             nothing = f"Incident {number} is not open."
+            if number in opened:
+                nothing = f"{opened[number]} has no failure."
         else:
             subject = watches.find(name).name
             named = {f.check for _, f in failing if f.subject == subject}

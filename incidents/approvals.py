@@ -95,7 +95,7 @@ def approve_on_host(
         incident = open_incident(tx, incident_id)
     request = incident.request
     if not (request and awaited(context, incident, tx)):
-        raise Refusal(f"Incident {incident_id} is not waiting for an approval.")
+        raise Refusal(f"{incident.name} is not waiting for an approval.")
     domain = context.domain(request.plan.domain)
     if not domain.host_approval:
         raise Refusal(f"Domain {quote(request.plan.domain)} does not set `host_approval: true`.")
@@ -128,8 +128,10 @@ def awaited(context: Context, incident: Incident, tx: Transaction) -> tuple[str,
 
 def open_incident(tx: Transaction, id: int) -> Incident:
     incident = records.find(tx, id)
-    if not incident or not incident.state.is_open:
-        raise Refusal(f"Incident {id} is not open.")
+    if not incident:
+        raise Refusal(f"There is no incident {id}.")
+    if not incident.state.is_open:
+        raise Refusal(f"{incident.name} is not open.")
     return incident
 
 

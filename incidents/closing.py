@@ -49,7 +49,7 @@ def close_by_hand(
         incident = approvals.open_incident(tx, incident_id)
     allowed = (*context.domain(incident.domain).approvers, *context.admins)
     if not directory.is_among(user, allowed):
-        raise Refusal("Only an approver or an admin can close this incident.", ask=allowed)
+        raise Refusal(f"Only an approver or an admin can close this {incident.noun}.", ask=allowed)
     with context.store.write() as tx:
         incident = approvals.open_incident(tx, incident_id)
         end(tx, context, incident, State.CLOSED, Closed(user, reason))

@@ -10,7 +10,7 @@ from core.clock import format_moment
 from core.durations import format_duration
 from core.wording import count, quote
 from handlers.cards import evidence, mutes, plan, receipt
-from handlers.cards.incident import headline, name_of
+from handlers.cards.incident import headline
 from handlers.cards.markup import (
     Markup,
     Mention,
@@ -45,7 +45,7 @@ _MOST_EXPLAINED = 2  # Incidents, each with its evidence, in one message.
 
 def filed(filed: Filed, channel: str | None, mention: Mention) -> Message:
     incident, tables = filed.incident, listed(map(quote, filed.tables), most=3)
-    card = markup(name_of(incident).lower(), Markup(f" in <#{channel}>") if channel else "")
+    card = markup(incident.name.lower(), Markup(f" in <#{channel}>") if channel else "")
     if request := incident.waiting:
         whom = people(request.awaited, mention, last="or")
         stands = markup(
@@ -115,7 +115,7 @@ def ending(account: Account, now: datetime, mention: Mention) -> Message:
     reason, status = next(reasons, None), progress(incident, happened, mention)
     return compose(
         [
-            paragraph(f"{name_of(incident)} has no receipt, since {why_not}."),
+            paragraph(f"{incident.name} has no receipt, since {why_not}."),
             paragraph(_line(incident, now)),
             footnote(status, quote(reason) if reason else "") if status else None,
         ]
@@ -157,4 +157,4 @@ def _line(incident: Incident, now: datetime) -> Markup:
     state = f"open for {lasted}" if incident.state.is_open else f"{incident.state} after {lasted}"
     kind = f" · {quote(cause.kind)}" if cause and cause.is_known else ""
     opened = format_moment(incident.opened_at)
-    return markup(bold(name_of(incident)), f" {headline(incident)}{kind} · {opened} · {state}")
+    return markup(bold(incident.name), f" {headline(incident)}{kind} · {opened} · {state}")

@@ -56,7 +56,7 @@ def render(card: Card, wish: Wish, mention: Mention) -> Message:
         *(_plan(card, mention) if is_open or is_unfinished else ()),
         *_options(card),
         controls.deciding(incident, is_offered=card.is_offered, has_provisos=False),
-        footnote(f"Request {incident.id}", quote(incident.domain), status),
+        footnote(incident.name, quote(incident.domain), status),
     ]
     return compose(blocks, text=markup(title, " · " if status else "", status))
 

@@ -95,7 +95,7 @@ def render(card: Card, mention: Mention) -> Message:
     status = progress(incident, card.history, mention)
     severity = incident.attention.severity
     weight = "" if severity is Severity.MINOR else severity
-    foot = footnote(f"Incident {incident.id}", quote(incident.domain), weight, status)
+    foot = footnote(incident.name, quote(incident.domain), weight, status)
     cause = labelled("Cause", incident.diagnosis.cause.summary) if incident.diagnosis else None
     if not incident.state.is_open:
         mark, ending = _UNDONE if card.is_undone else _ENDINGS[incident.state]
@@ -142,10 +142,6 @@ def sign(incident: Incident) -> str:
         return "📋" if incident.chore else "🔁"
     is_urgent = incident.attention.severity is Severity.CRITICAL and not incident.state.is_held
     return "🚨" if is_urgent else _SIGNS[incident.state]
-
-
-def name_of(incident: Incident) -> str:
-    return f"{'Request' if incident.wish else 'Incident'} {incident.id}"
 
 
 def headline(incident: Incident) -> str:

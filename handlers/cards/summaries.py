@@ -70,7 +70,7 @@ def incidents(every_open: Sequence[Incident], now: datetime) -> Message:
 def _chore_line(chore: Incident, now: datetime) -> Markup:
     state = _CHORE_STATES.get(chore.state, "approved") if not chore.waiting else state_of(chore)
     age = format_duration(now - chore.opened_at)
-    return markup(bold(f"Request {chore.id}"), f" {headline(chore)} · {state} · {age}")
+    return markup(bold(chore.name), f" {headline(chore)} · {state} · {age}")
 
 
 def accepted(failures: Sequence[Failure], still_open: Sequence[Incident], now: datetime) -> Message:
@@ -113,7 +113,7 @@ def state_of(incident: Incident) -> str:
 def incident_lines(shown: Sequence[Incident], now: datetime) -> list[Markup]:
     return [
         markup(
-            bold(f"Incident {incident.id}"),
+            bold(incident.name),
             f" {headline(incident)} · ",
             state_of(incident),
             f" · {format_duration((incident.closed_at or now) - incident.opened_at)}",

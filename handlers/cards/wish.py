@@ -47,7 +47,7 @@ def render(card: Card, wish: Wish, mention: Mention) -> Message:
         authority.provisos(card.provisos, mention),
         authority.stopped(card.halt, mention) if is_open else None,
         [*buttons, *authority.undo_button(card.undoable)],
-        footnote(f"Request {incident.id}", quote(incident.domain), status),
+        footnote(incident.name, quote(incident.domain), status),
     ]
     return compose(blocks, text=markup(title, " · ", status))
 

@@ -20,7 +20,7 @@ from incidents.attention import mutes, muting, responses
 def ack(desk: Desk, command: Command) -> Message:
     id, _ = arguments.number_first(command, "")
     responses.acknowledge(desk.context, str(id), command.user, desk.directory)
-    return say(f"You have incident {id}.")
+    return say(f"You have {questions.account(desk.context, id).incident.name.lower()}.")
 
 
 def assign(desk: Desk, command: Command) -> Message | None:
@@ -33,17 +33,18 @@ def assign(desk: Desk, command: Command) -> Message | None:
     responses.assign(desk.context, str(id), command.user, desk.directory, to=to)
     if id == command.about and to != command.user:
         return None
-    return say(f"Incident {id} is assigned to ", desk.mention(to), ".")
+    incident = questions.account(desk.context, id).incident
+    return say(f"{incident.name} is assigned to ", desk.mention(to), ".")
 
 
 def snooze(desk: Desk, command: Command) -> Message | None:
     context, (id, rest) = desk.context, arguments.number_first(command, "2h")
-    domain, now = questions.account(context, id).incident.domain, context.store.clock()
-    interval, _ = periods.ahead(rest, now, context.domain(domain).timezone)
+    incident, now = questions.account(context, id).incident, context.store.clock()
+    interval, _ = periods.ahead(rest, now, context.domain(incident.domain).timezone)
     if not interval or interval.start > now:
         raise Mistake("Say when the snooze ends: `2h` or `until 09:00`.")
     responses.snooze(context, str(id), command.user, desk.directory, length=interval.length)
-    done = say(f"Incident {id} is snoozed until {format_moment(interval.end)}.")
+    done = say(f"{incident.name} is snoozed until {format_moment(interval.end)}.")
     return None if id == command.about else done
 
 

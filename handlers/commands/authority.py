@@ -15,9 +15,7 @@ _LEVEL = "<domain> <cause> <level>"
 
 def stop(desk: Desk, command: Command) -> Message:
     if command.place:  # "Stop paging me" must not halt every repair.
-        raise Mistake(
-            f"To quieten this incident, say `snooze 2h`. To halt all runs: `{NAME} stop`."
-        )
+        raise Mistake(f"To quieten this one, say `snooze 2h`. To halt all runs: `{NAME} stop`.")
     halts.stop(desk.context, command.user, prose(command.argument))
     return say(f"Stopped. Nothing is started until an admin types `{NAME} resume`.")
 

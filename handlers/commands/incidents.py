@@ -34,9 +34,9 @@ def resolve(desk: Desk, command: Command) -> Message | None:
         example = "@Headwater resolve" if id == command.about else f"{NAME} resolve {id}"
         raise Mistake(f"Give a reason too: `{example} a holiday`.")
     closing.close_by_hand(desk.context, id, command.user, prose(reason), desk.directory)
-    is_a_wish = questions.account(desk.context, id).incident.wish
-    again = "" if is_a_wish else " If its check still fails, a new one opens."
-    done = say(f"{'Request' if is_a_wish else 'Incident'} {id} is closed.{again}")
+    incident = questions.account(desk.context, id).incident
+    again = "" if incident.wish else " If its check still fails, a new one opens."
+    done = say(f"{incident.name} is closed.{again}")
     return None if id == command.about else done
 
 

@@ -12,7 +12,7 @@ from incidents import questions
 
 def why(desk: Desk, command: Command) -> Message:
     context, typed = desk.context, bare(command.argument)
-    is_a_number = re.fullmatch(r"(incident )?#?[0-9]{1,9}", typed, re.IGNORECASE)
+    is_a_number = re.fullmatch(r"(incident |request )?#?[0-9]{1,9}", typed, re.IGNORECASE)
     if typed in context.watches or (typed and not is_a_number):
         return answers.why(questions.why(context, typed), desk.mention)
     id, _ = arguments.number_first(command, "")

@@ -10,7 +10,7 @@ from core.clock import format_moment
 from core.durations import format_duration
 from core.wording import count, quote
 from handlers.cards import attention, authority, controls, mutes, plan, summaries
-from handlers.cards.incident import headline, name_of, sign
+from handlers.cards.incident import headline, sign
 from handlers.cards.markup import (
     Button,
     Markup,
@@ -113,7 +113,7 @@ def _open(agenda: Agenda, url: CardUrl, mention: Mention) -> Iterator[Part]:
 
 
 def _linked(incident: Incident, url: CardUrl) -> Markup:
-    return link(url(incident), name_of(incident))
+    return link(url(incident), incident.name)
 
 
 def _facts(incident: Incident, mention: Mention) -> list[str]:

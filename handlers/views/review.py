@@ -7,7 +7,7 @@ from core.batches import batched
 from core.clock import format_moment
 from core.wording import quote
 from handlers.cards import attention, authority, controls, plan
-from handlers.cards.incident import headline, name_of
+from handlers.cards.incident import headline
 from handlers.cards.markup import (
     Markup,
     Mention,
@@ -62,7 +62,7 @@ def render(review: Review, card_url: str | None, channel: str, mention: Mention)
         [controls.reject(decidable.id)] if decidable else None,
         *([DIVIDER, *details] if (details := list(filter(None, _details(review)))) else ()),
     ]
-    view = modal(name_of(incident), parts)
+    view = modal(incident.name, parts)
     if not decidable or decidable.plan.options:
         return view
     return submitting(view, "Approve", "approve", About(decidable.id, channel), close="Close")

@@ -121,10 +121,11 @@ def _answer(context: Context, token: str, answer: _Answer, otherwise: str) -> No
 
 def named_by(tx: Transaction, token: str) -> list[Incident]:
     ids = dict.fromkeys(int(id) for id in token.split() if id.isdecimal() and len(id) < 10)
-    found = [each for id in ids if (each := records.find(tx, id)) and each.state.is_open]
+    named = [each for id in ids if (each := records.find(tx, id))]
+    found = [each for each in named if each.state.is_open]
     if token.startswith("all "):
         under = (each for id in ids for each in records.in_outage(tx, id))
         found = [each for each in under if each.state.is_open and not each.state.is_held]
     if not found:
-        raise Refusal("This incident is no longer open.")
+        raise Refusal(f"This {named[0].noun if named else 'incident'} is no longer open.")
     return found

@@ -135,6 +135,15 @@ class Incident(Struct, frozen=True):
     """With one it is no data incident, and never has a failure."""
 
     @property
+    def noun(self) -> str:
+        """What its card calls it."""
+        return "request" if self.wish else "incident"
+
+    @property
+    def name(self) -> str:
+        return f"{self.noun.capitalize()} {self.id}"
+
+    @property
     def chore(self) -> Chore | None:
         return self.wish.chore if self.wish else None
 

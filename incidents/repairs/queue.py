@@ -21,10 +21,10 @@ def turn_of(tx: Transaction, context: Context, job: Repair) -> Leg | Withheld:
     head, running = own[0], [each for each in heads if each.run]
     for undone in (records.get(tx, each.incident_id) for each in jobs.unfinished(tx, Undo)):
         if not set(undone.touched).isdisjoint(head.incident.touched):
-            return Withheld(Hold.QUEUE, f"It waits for the undo of incident {undone.id} to end.")
+            return Withheld(Hold.QUEUE, f"It waits for the undo of {undone.name.lower()} to end.")
     for each in running:
         if (each.step.orchestrator, each.step.job) == (head.step.orchestrator, head.step.job):
-            reason = f"{quote(head.step.job)} is running for incident {each.incident.id}."
+            reason = f"{quote(head.step.job)} is running for {each.incident.name.lower()}."
             return Withheld(Hold.QUEUE, reason)
     in_order = sorted([own, *plans.values()], key=lambda plan: plan[0].incident.id)
     leg = next((leg for leg in tiers.first_tier(in_order) if head in leg), None)

@@ -73,6 +73,23 @@ def test_one_card_follows_a_wave_to_its_receipt(on_call, postgres_warehouse, req
     assert not any(secret in everything for secret in ("76790", "36790", "ada", "12345"))
 
 
+def test_replies_call_a_request_what_its_card_does(ready):
+    assert "Request 1" in ready.card.plain
+    replies = {
+        "ack 1": "You have request 1.",
+        f"assign 1 <@{FINANCE}>": "Request 1 is assigned to",
+        "snooze 1 2h": "Request 1 is snoozed until",
+        "why request 1": "Request 1 Wave one",
+        "accept 1": "Request 1 has no failure",
+        "resolve 1 not wanted": "Request 1 is closed.",
+        "ack #1": "This request is no longer open.",
+        "resolve 1 again": "Request 1 is not open.",
+    }
+    assert "close this request" in ready.command("resolve 1 no", user=FINANCE).plain
+    for typed, reply in replies.items():
+        assert reply in ready.command(typed, user=LEAD).plain
+
+
 def test_a_click_is_refused_if_parity_was_lost_since_the_card(ready, postgres_warehouse):
     postgres_warehouse.run("insert into orders values (4, 1, 'new')")
     ready.click(LEAD)

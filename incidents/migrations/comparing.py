@@ -1,4 +1,4 @@
-"""Compare each table of a wave with its source, in one scan of each."""
+"""Compare each table of a wave with its source, in one scan of each as a rule."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -18,9 +18,11 @@ from connectors.warehouses.sizes import sized_types
 from core.errors import Fault, OutsideError
 from core.settings import UTC_ZONE
 from core.wording import count, quote, series
-from incidents.migrations.columns import Pairing
+from incidents.migrations.columns import Pair, Pairing
 from incidents.migrations.moves import Move
 from incidents.migrations.parity import Parity, Standing
+
+_NOT_FINITE = {"NaN value": "NaN", "infinite value": "inf", "negative infinite value": "-inf"}
 
 
 def compare(moves: Sequence[Move]) -> list[Parity]:
@@ -36,8 +38,8 @@ def compare(moves: Sequence[Move]) -> list[Parity]:
 class _Scan:
     sql: str
     rows: int
-    nulls: Mapping[str, int]
-    trues: Mapping[str, int]
+    counts: Mapping[str, Mapping[str, int]]
+    """By what is counted, and then by column."""
     sums: Sequence[Sum]
 
     @classmethod
@@ -47,14 +49,27 @@ class _Scan:
         columns: list[Column],
         flags: list[Column],
         summed: list[Column],
+        endless: list[Column],
         only: str | None,
     ) -> Self:
+        """Those of `summed` that are `endless` have NaN and infinity counted, and left out."""
         filled = {f"filled_{n}": column for n, column in enumerate(columns, 1)}
         true = {f"true_{n}": column for n, column in enumerate(flags, 1)}
-        totals = [Total(table, column, f"total_{n}") for n, column in enumerate(summed, 1)]
+        odd = {
+            noun: {
+                f"{text.lower().replace('-', 'minus_')}_{n}": c for n, c in enumerate(endless, 1)
+            }
+            for noun, text in _NOT_FINITE.items()
+        }
+        totals = [
+            Total(table, _finite(column) if column in endless else column, f"total_{n}")
+            for n, column in enumerate(summed, 1)
+        ]
         wanted = {"all_rows": count_rows()}
         wanted |= {name: count_rows(is_present(column.sql)) for name, column in filled.items()}
         wanted |= {name: count_rows(column.sql) for name, column in true.items()}
+        for noun, text in _NOT_FINITE.items():
+            wanted |= {name: count_rows(_is(column, text)) for name, column in odd[noun].items()}
         wanted |= {name: sql for total in totals for name, sql in total.aggregates.items()}
         query = exp.select(*(exp.alias_(sql, name) for name, sql in wanted.items()))
         query = query.from_(table.relation.sql)
@@ -63,9 +78,21 @@ class _Scan:
         sql = table.warehouse.render(query, pretty=True)
         [figures] = table.warehouse.execute(sql).by_name()
         rows = int(figures["all_rows"])
-        nulls = {column.name: rows - int(figures[name]) for name, column in filled.items()}
-        trues = {column.name: int(figures[name]) for name, column in true.items()}
-        return cls(sql, rows, nulls, trues, [total.read(figures, rows) for total in totals])
+        counts = {"null": {c.name: rows - int(figures[name]) for name, c in filled.items()}}
+        for noun, counted in {"true value": true, **odd}.items():
+            counts[noun] = {column.name: int(figures[name]) for name, column in counted.items()}
+        return cls(sql, rows, counts, [total.read(figures, rows) for total in totals])
+
+
+def _is(column: Column, text: str) -> exp.Expr:
+    """NaN stays bare text, which is how a warehouse whose NaN equals nothing knows to ask."""
+    value = exp.Literal.string(text)
+    return column.sql.eq(value if text == "NaN" else exp.cast(value, exp.DType.DOUBLE))
+
+
+def _finite(column: Column) -> Column:
+    is_odd = exp.or_(*(_is(column, text) for text in _NOT_FINITE.values()))
+    return replace(column, sql=exp.case().when(is_odd, exp.null()).else_(column.sql))
 
 
 def _compare(survey: Survey, move: Move) -> Parity:
@@ -106,14 +133,20 @@ def _table(survey: Survey, place: Place) -> Table:
 def _measure(move: Move, pairing: Pairing) -> Parity:
     terms, summed = move.terms, pairing.summed
 
-    def scan(end: int, table: Table, only: str | None) -> _Scan:
-        columns, flags, numbers = (
-            [pair[end] for pair in pairs] for pairs in (pairing.pairs, pairing.flags, summed)
-        )
-        return _Scan.of(table, columns, flags, numbers, only)
+    def scans(endless: Sequence[Pair] = ()) -> Iterator[_Scan]:
+        sides = (pairing.source, terms.source_where or terms.where), (pairing.target, terms.where)
+        for end, (table, only) in enumerate(sides):
+            columns, flags, numbers, odd = (
+                [pair[end] for pair in pairs]
+                for pairs in (pairing.pairs, pairing.flags, summed, endless)
+            )
+            yield _Scan.of(table, columns, flags, numbers, odd, only)
 
-    source = scan(0, pairing.source, terms.source_where or terms.where)
-    target = scan(1, pairing.target, terms.where)
+    source, target = scans()
+    # Few tables need it, and three more counts of every float would be too many for a wide one.
+    sums = zip(summed, source.sums, target.sums, strict=True)
+    if endless := [pair for pair, old, new in sums if old.value is None and new.value is None]:
+        source, target = scans(endless)
     counts = f"{count(target.rows, 'row')} against {source.rows:,}"
     has_rows = source.rows and target.rows  # No tolerance is meant to let an empty table pass.
     rows = (move.tolerance if has_rows else Tolerance()).on_counts(target.rows, source.rows, counts)
@@ -123,10 +156,10 @@ def _measure(move: Move, pairing: Pairing) -> Parity:
         *pairing.differences,
         *(gap.summary for gap in sorted(gaps, key=lambda gap: -gap.share) if not gap.is_tolerable),
     ]
-    if not differences and (endless := [quote(s.column) for s in target.sums if s.value is None]):
+    if not differences and (lost := [quote(s.column) for s in target.sums if s.value is None]):
         raise Unmeasurable(
-            f"Both sides have NaN or infinity in {series(endless, most=3)}, so there is no total. "
-            "Filter those rows out with `where`, or list the other columns in `totals`."
+            f"On both sides, the total of {series(lost, most=3)} is too large for a float. "
+            "List the other columns in `totals`."
         )
     is_shown = source.rows or terms.may_be_empty
     return Parity(
@@ -149,9 +182,8 @@ def _gaps(tolerance: Tolerance, source: _Scan, target: _Scan) -> Iterator[Gap]:
     for ours, theirs in zip(target.sums, source.sums, strict=True):
         if ours.value is not None or theirs.value is not None:
             yield tolerance.on_totals(ours, theirs)
-    counted = {"null": (target.nulls, source.nulls), "true value": (target.trues, source.trues)}
-    for noun, (new, old) in counted.items():
-        for (name, here), there in zip(new.items(), old.values(), strict=True):
+    for noun, new in target.counts.items():
+        for (name, here), there in zip(new.items(), source.counts[noun].values(), strict=True):
             summary = f"{quote(name)} has {count(here, noun)} against {there:,}"
             gap = tolerance.on_counts(here, there, summary)
             # One against none is no wide gap, so it is ranked by its share of the rows.

@@ -100,18 +100,29 @@ def test_a_click_is_refused_if_parity_was_lost_since_the_card(ready, postgres_wa
 
 @pytest.mark.parametrize("target", ["duckdb", "snowflake"])
 @pytest.mark.slow
-def test_lost_flags_differ_and_a_total_that_neither_side_has_is_unknown(
+def test_flags_nan_and_infinity_are_counted_and_the_other_values_summed(
     on_call, postgres_warehouse, request, target
 ):
     bot = prepared(on_call(request.getfixturevalue(f"{target}_warehouse")), postgres_warehouse)
-    for warehouse, flag in ((postgres_warehouse, "true"), (bot.warehouse, "false")):
-        warehouse.run(f"create table flags as select {flag} as is_paid")
-        warehouse.run("create table scores as select cast('NaN' as double precision) as score")
-    start(bot, "flags", "scores")
+    scores = {
+        "alike": ("NaN inf -inf 1.5", "1.5 -inf inf NaN"),
+        "lower": ("NaN 2", "NaN 1"),
+        "spoilt": ("NaN 0 1", "NaN NaN 1"),
+        "flipped": ("inf", "-inf"),
+    }
+    for end, warehouse in enumerate((postgres_warehouse, bot.warehouse)):
+        warehouse.run(f"create table flags as select {not end} as is_paid")
+        for name, sides in scores.items():
+            rows = (f"select cast('{n}' as double precision) as score" for n in sides[end].split())
+            warehouse.run(f"create table {name} as {' union all '.join(rows)}")
+    start(bot, "flags", *scores)
 
     said = bot.card.plain.lower()
+    assert "1 of 5 tables at parity" in said
     assert "flags differs: is_paid has 0 true values against 1" in said
-    assert "scores could not be compared. both sides have nan or infinity in score" in said
+    assert "lower differs: the total of score is 50% lower" in said
+    assert "spoilt differs: score has 2 nan values against 1" in said
+    assert "flipped differs: score has 0 infinite values against 1" in said
 
 
 @pytest.mark.slow

@@ -16,7 +16,7 @@ from handlers.cards import trail as trail_card
 from handlers.desk import Desk
 from incidents import history, reach, records
 from incidents import trail as trails
-from incidents.trail import Trail
+from incidents.trail import ImpactTrail
 from store import jobs, messages
 from store.database import Transaction
 from store.jobs import Job, Later, Queue
@@ -42,7 +42,7 @@ class Illustrate(Job, frozen=True):
         return f"picture of incident {self.incident_id}"
 
 
-def ask(desk: Desk, job: Illustrate, trail: Trail) -> None:
+def ask(desk: Desk, job: Illustrate, trail: ImpactTrail) -> None:
     with desk.context.store.write() as tx:
         if _outdated(tx, job, trail) and not jobs.is_waiting(tx, job):
             jobs.enqueue(tx, job)
@@ -60,13 +60,15 @@ def illustrate(desk: Desk, job: Illustrate) -> None:
         _redraw(desk, job, reply, way, context.domain(incident.domain).timezone)
 
 
-def _outdated(tx: Transaction, job: Illustrate, trail: Trail) -> Posting | None:
+def _outdated(tx: Transaction, job: Illustrate, trail: ImpactTrail) -> Posting | None:
     """The reply, unless it already shows the way to these consumers."""
     posting = messages.get(tx, job.key)
     return posting if posting and posting.fingerprint != digest(trail.consumers) else None
 
 
-def _redraw(desk: Desk, job: Illustrate, reply: Message, trail: Trail, zone: ZoneInfo) -> None:
+def _redraw(
+    desk: Desk, job: Illustrate, reply: Message, trail: ImpactTrail, zone: ZoneInfo
+) -> None:
     store, version = desk.context.store, digest(trail.consumers)
     with store.read() as tx:
         posting = _outdated(tx, job, trail)
@@ -91,7 +93,7 @@ def _redraw(desk: Desk, job: Illustrate, reply: Message, trail: Trail, zone: Zon
 
 
 def _uploaded(
-    desk: Desk, key: str, reply: Posting, trail: Trail, alt_text: str, zone: ZoneInfo
+    desk: Desk, key: str, reply: Posting, trail: ImpactTrail, alt_text: str, zone: ZoneInfo
 ) -> Posting:
     """Its `ts` is the file's id. A lost upload cannot be looked for, so none is tried twice."""
     scopes = desk.slack.identity.scopes

@@ -27,7 +27,7 @@ from lineage.graph import Graph
 from lineage.model import Node
 
 if TYPE_CHECKING:
-    from incidents.probing.trail import Trail
+    from incidents.probing.trail import UpstreamTrail
 
 T = TypeVar("T")
 
@@ -150,15 +150,15 @@ class Inquiry:
         return found
 
     @cached_property
-    def trail(self) -> "Trail":
+    def trail(self) -> "UpstreamTrail":
         # No healthy sweep needs them.
         from incidents.probing.model_sql.sketches import with_sketches
-        from incidents.probing.trail import Trail
+        from incidents.probing.trail import UpstreamTrail
 
         if self.whole:
             return self.whole.trail
         graph = with_sketches(self.context.watches, self.incident.subjects)
-        return Trail(self.context, self.now, graph)
+        return UpstreamTrail(self.context, self.now, graph)
 
     def name_of(self, node: Node) -> str:
         return self.context.watches.name_of(node)

@@ -16,7 +16,7 @@ _MOST_NODES = 9
 
 
 @dataclass(frozen=True)
-class Trail:
+class ImpactTrail:
     rows: Sequence[Row]
     cause: str | None
     """The node where the fault starts, if that is known."""
@@ -36,7 +36,7 @@ class Trail:
 
 def of(
     watches: Watchlist, incident: Incident, reached: Sequence[Reached], now: datetime
-) -> Trail | None:
+) -> ImpactTrail | None:
     """None if no consumer is reached."""
     urgent = [each.node.id for each in wording.consumers(reached, now)]
     if not urgent:
@@ -59,7 +59,7 @@ def of(
     tree = Tree(roots, (each for id, each in ways.items() if id in on_a_way))
     wanted = [id for id in (*urgent[:_MOST_CONSUMERS], *ends[:_MOST_FAILING]) if id in tree.nodes]
     rows = tree.rows(tree.with_ways(wanted, _MOST_NODES))
-    return Trail(rows, cause, frozenset(ends), tuple(sorted(urgent)))
+    return ImpactTrail(rows, cause, frozenset(ends), tuple(sorted(urgent)))
 
 
 def _cause(watches: Watchlist, incident: Incident) -> str | None:

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from checks.credits.runs import DearQuery, Work
 from checks.credits.tracer import Tracer
-from checks.credits.trail import Spend, Trail
+from checks.credits.trail import CreditTrail, Spend
 from core.clock import Interval
 from core.durations import format_duration
 from core.errors import Mistake
@@ -18,8 +18,8 @@ _MOST_LISTED = 5
 
 @dataclass(frozen=True)
 class Report:
-    trail: Trail
-    before: Trail
+    trail: CreditTrail
+    before: CreditTrail
     delay: timedelta
 
     @property

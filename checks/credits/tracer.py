@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from itertools import pairwise
 
 from checks.credits.runs import DearQuery, Work
-from checks.credits.trail import Metering, Spend, Trail
+from checks.credits.trail import CreditTrail, Metering, Spend
 from connectors.warehouses.snowflake_credits import Row, UsageViews
 from core.clock import Interval
 
@@ -32,14 +32,14 @@ class Tracer:
     def is_pool(self, warehouse: str) -> bool:
         return any(fnmatchcase(warehouse.upper(), pattern.upper()) for pattern in self.pools)
 
-    def trail(self, asked: Interval, now: datetime, *, by_day: bool = True) -> Trail:
+    def trail(self, asked: Interval, now: datetime, *, by_day: bool = True) -> CreditTrail:
         """In two statements. Unless `by_day`, all counts on the first day, in far fewer rows."""
         interval = self._settled(asked, now)
         if not interval.length:
-            return Trail(interval, (), ())
+            return CreditTrail(interval, (), ())
         slices = _days(interval) if by_day else [interval]
         metering = (_metering(row, _day(row, slices)) for row in self.views.metering(slices))
-        return Trail(interval, self._spends(slices), tuple(metering))
+        return CreditTrail(interval, self._spends(slices), tuple(metering))
 
     def works(self, interval: Interval) -> list[Work]:
         """All that dbt did. The caller waits for the views."""

@@ -83,7 +83,7 @@ class Parts:
 
 
 @dataclass(frozen=True)
-class Trail:
+class CreditTrail:
     interval: Interval
     """What was asked for, in whole hours, and no further than the views are complete."""
     spends: tuple[Spend, ...]

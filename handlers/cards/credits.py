@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from checks.credits.reports import NodeReport, Report
 from checks.credits.runs import DearQuery, Work
-from checks.credits.trail import Parts, Spend, Trail, credits_by
+from checks.credits.trail import CreditTrail, Parts, Spend, credits_by
 from checks.credits.wording import amount, figure, node_name
 from connectors.slack import Message
 from core.clock import format_moment
@@ -79,7 +79,7 @@ def _without_credits(report: NodeReport) -> str:
     return f"No query {period} carries dbt's label for {name}."
 
 
-def _parts(trail: Trail) -> Iterator[str]:
+def _parts(trail: CreditTrail) -> Iterator[str]:
     total, others = trail.total, [each for each in trail.spends if not each.is_own]
     parts = {
         "dbt": _sum([each for each in others if each.project]),

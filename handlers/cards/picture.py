@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 from PIL import Image, ImageDraw, ImageFont
 
 from core.wording import count, quote, series
-from incidents.trail import Trail
+from incidents.trail import ImpactTrail
 from lineage import wording
 from lineage.impact import Reached
 from lineage.trees import Row
@@ -41,7 +41,7 @@ class _Place:
         return self.top + (_BOX if isinstance(self.row.item, Reached) else _FOLD)
 
 
-def draw(trail: Trail, now: datetime, zone: ZoneInfo) -> bytes:
+def draw(trail: ImpactTrail, now: datetime, zone: ZoneInfo) -> bytes:
     """Slack cannot put a picture's times in each reader's zone, so they name this one."""
     places = _lay_out(trail)
     size = (_WIDTH * _SCALE, (places[-1].bottom + _MARGIN) * _SCALE)
@@ -72,7 +72,7 @@ def draw(trail: Trail, now: datetime, zone: ZoneInfo) -> bytes:
     return png.getvalue()
 
 
-def _lay_out(trail: Trail) -> list[_Place]:
+def _lay_out(trail: ImpactTrail) -> list[_Place]:
     """An only child goes straight below its parent, so that a chain keeps the whole width."""
     places: list[_Place] = []
     above: list[_Place] = []

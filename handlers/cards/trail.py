@@ -8,7 +8,7 @@ from connectors.slack import Message
 from core.clock import format_moment
 from core.wording import quote
 from handlers.cards.markup import bold, compose, lines, paragraph
-from incidents.trail import Trail
+from incidents.trail import ImpactTrail
 from lineage import wording
 from lineage.impact import Reached
 from lineage.trees import Row, with_guides
@@ -18,7 +18,7 @@ _LONGEST_NAME = 80
 _LONGEST_ALT_TEXT = 1000  # For a file. An image block allows twice that.
 
 
-def with_tree(reply: Message, trail: Trail, now: datetime) -> Message:
+def with_tree(reply: Message, trail: ImpactTrail, now: datetime) -> Message:
     tree = [
         guide + _said(trail, row, now) for guide, row in with_guides(trail.rows, "\N{EM SPACE}")
     ]
@@ -36,7 +36,7 @@ def with_picture(reply: Message, alt_text: str, file: str) -> Message:
     return _under_its_title(reply, image)
 
 
-def alt_text(trail: Trail, now: datetime) -> str:
+def alt_text(trail: ImpactTrail, now: datetime) -> str:
     steps = "; ".join(_said(trail, row, now).replace("`", "") for row in trail.rows)
     return _shortened(f"{TITLE}: {steps}.", _LONGEST_ALT_TEXT)
 
@@ -45,7 +45,7 @@ def _under_its_title(reply: Message, *blocks: dict[str, Any]) -> Message:
     return replace(reply, blocks=[*reply.blocks[:1], *blocks, *reply.blocks[1:]])
 
 
-def _said(trail: Trail, row: Row, now: datetime) -> str:
+def _said(trail: ImpactTrail, row: Row, now: datetime) -> str:
     if not isinstance(row.item, Reached):
         return wording.folded(row.item)
     due = wording.due(row.item.node, now)

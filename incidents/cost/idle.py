@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from checks.credits.trail import Parts, Trail
+from checks.credits.trail import CreditTrail, Parts
 from checks.credits.wording import amount, figure
 from connectors.warehouses.snowflake_compute import SHOW, Compute, suspendable
 from core.durations import format_duration
@@ -63,7 +63,7 @@ class IdleWarehouses(Inspector):
     def _is_tight(self, compute: Compute) -> bool:
         return compute.auto_suspend is not None and compute.auto_suspend <= _TIGHT * self._seconds
 
-    def _finding(self, context: Context, compute: Compute, week: Trail) -> Finding:
+    def _finding(self, context: Context, compute: Compute, week: CreditTrail) -> Finding:
         name, parts = quote(compute.name), week.warehouses[compute.name]
         # Every pause shrinks by this share only if each outlasted the present setting.
         saving = parts.idle * (1 - self._seconds / (compute.auto_suspend or float("inf")))

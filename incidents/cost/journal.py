@@ -11,7 +11,7 @@ import msgspec
 
 from checks.credits.rises import midnight
 from checks.credits.tracer import Tracer
-from checks.credits.trail import Spend, Trail
+from checks.credits.trail import CreditTrail, Spend
 from core.clock import Clock, Interval
 from core.errors import OutsideError
 from store import documents
@@ -27,7 +27,7 @@ _KEY = "settled credits"
 @dataclass(frozen=True)
 class _Kept:
     basis: str
-    trail: Trail
+    trail: CreditTrail
 
 
 @dataclass(eq=False)
@@ -38,11 +38,11 @@ class Journal:
     history: timedelta
     targets: Collection[str]
     _digest: str | None = None
-    _trail: Trail | None = None
+    _trail: CreditTrail | None = None
     _failure: tuple[datetime, OutsideError] | None = None
     _reading: threading.RLock = field(default_factory=threading.RLock)
 
-    def kept(self, store: Store) -> Trail | None:
+    def kept(self, store: Store) -> CreditTrail | None:
         with self._reading:
             if document := documents.get(store, _KEY, unless=self._digest):
                 self._digest, self._trail = document.digest, None
@@ -51,7 +51,7 @@ class Journal:
                     self._trail = kept.trail if kept.basis == self.basis else None
             return self._trail
 
-    def current(self, store: Store) -> Trail:
+    def current(self, store: Store) -> CreditTrail:
         """Up to the last midnight that the views have passed. Raises `OutsideError`."""
         with self._reading:
             old = self.kept(store)
@@ -65,7 +65,7 @@ class Journal:
             self._trail = trail
             return trail
 
-    def models(self, trail: Trail) -> dict[str, list[Spend]]:
+    def models(self, trail: CreditTrail) -> dict[str, list[Spend]]:
         """Each one's spends in the targets that are watched, by its unique id."""
         models = defaultdict(list)
         for spend in filter(_is_of_a_model, trail.spends):
@@ -73,7 +73,7 @@ class Journal:
                 models[spend.node].append(spend)
         return dict(models)
 
-    def _read(self, days: Interval, clock: Clock) -> Trail:
+    def _read(self, days: Interval, clock: Clock) -> CreditTrail:
         if self._failure and clock() < self._failure[0] + _SAME_SWEEP:
             raise self._failure[1]
         try:
@@ -83,23 +83,23 @@ class Journal:
             raise
 
 
-def last_week(trail: Trail) -> Trail:
+def last_week(trail: CreditTrail) -> CreditTrail:
     week = Interval(trail.interval.end - WEEK, trail.interval.end)
     spends = tuple(each for each in trail.spends if each.day >= week.start.date())
     metering = tuple(each for each in trail.metering if each.day >= week.start.date())
-    return Trail(week, spends, metering)
+    return CreditTrail(week, spends, metering)
 
 
-def last_day(trail: Trail) -> date:
+def last_day(trail: CreditTrail) -> date:
     return trail.interval.end.date() - timedelta(days=1)
 
 
-def _joined(old: Trail | None, new: Trail, whole: Interval) -> Trail:
-    old, seam = old or Trail(whole, (), ()), new.interval.start.date()
+def _joined(old: CreditTrail | None, new: CreditTrail, whole: Interval) -> CreditTrail:
+    old, seam = old or CreditTrail(whole, (), ()), new.interval.start.date()
     first, recent = whole.start.date(), (whole.end - WEEK).date()
     spends = (*(each for each in old.spends if each.day < seam), *new.spends)
     metering = (*(each for each in old.metering if each.day < seam), *new.metering)
-    return Trail(
+    return CreditTrail(
         whole,
         tuple(each for each in spends if each.day >= (first if _is_of_a_model(each) else recent)),
         tuple(each for each in metering if each.day >= recent),

@@ -63,7 +63,7 @@ class Reply:
         return Evidence(summary, self.sql)
 
 
-class Trail:
+class UpstreamTrail:
     """Every method that reaches the warehouse raises `OutsideError`, and asks nothing twice."""
 
     def __init__(self, context: Context, now: datetime, graph: Graph) -> None:

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from checks.scan import count_rows
-from incidents.probing.trail import Trail
+from incidents.probing.trail import UpstreamTrail
 from tests.support.workshop import Workshop
 
 SLOW = [pytest.param(each, marks=pytest.mark.slow) for each in ("postgres", "snowflake")]
@@ -34,7 +34,7 @@ def test_rows_are_dated_through_renames_and_ephemeral_models_but_not_in_a_lookup
     checks = [{"row_count": {"min": 1}}]
     bot.start(dbt=shop.settings, tables={"daily": {"time_column": "sold_on", "checks": checks}})
 
-    trail = Trail(bot.context, now, bot.context.watches.graph)
+    trail = UpstreamTrail(bot.context, now, bot.context.watches.graph)
     named, shops = trail.parents(trail.start(bot.context.watches["daily"]))
     [sales] = trail.parents(named)
 

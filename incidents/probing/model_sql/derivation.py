@@ -13,7 +13,7 @@ from checks.user_sql.expressions import parse_query
 from connectors.warehouses.base import ColumnType
 from core.errors import Mistake
 from incidents.probing.expressions import columns, conjuncts, substituted
-from incidents.probing.trail import Stop, Trail
+from incidents.probing.trail import Stop, UpstreamTrail
 from incidents.proof.inlining import stands_for
 from lineage.model import EPHEMERAL
 
@@ -118,7 +118,7 @@ class Branch:
         return substituted(value, lambda column: self.sources[column.table].column(column.name))
 
 
-def ways_into(trail: Trail, stop: Stop) -> list[Branch]:
+def ways_into(trail: UpstreamTrail, stop: Stop) -> list[Branch]:
     parents = trail.parents(stop)
     if parents and (sql := trail.graph.definition(stop.node.id).sql):
         return branches(sql, stop.table.warehouse.dialect, parents)

@@ -10,16 +10,16 @@ from checks.table import Unmeasurable
 from core.sql import try_parse
 from incidents.probing.expressions import bare
 from incidents.probing.model_sql.derivation import Branch, Opaque, ways_into
-from incidents.probing.trail import Stop, Trail
+from incidents.probing.trail import Stop, UpstreamTrail
 from lineage import impact
 from lineage.model import Field
 
 
-def query_of(trail: Trail, stop: Stop) -> exp.Expr | None:
+def query_of(trail: UpstreamTrail, stop: Stop) -> exp.Expr | None:
     return try_parse(trail.graph.definition(stop.node.id).sql, stop.table.warehouse.dialect)
 
 
-def formula(trail: Trail, stop: Stop, column: str, parent: Stop) -> exp.Expr:
+def formula(trail: UpstreamTrail, stop: Stop, column: str, parent: Stop) -> exp.Expr:
     """How the model works it out where it reads that parent; or else its namesake."""
     for branch in ways_from(trail, stop, parent):
         with suppress(Opaque):
@@ -27,7 +27,7 @@ def formula(trail: Trail, stop: Stop, column: str, parent: Stop) -> exp.Expr:
     return exp.column(column)
 
 
-def ways_from(trail: Trail, stop: Stop, parent: Stop) -> list[Branch]:
+def ways_from(trail: UpstreamTrail, stop: Stop, parent: Stop) -> list[Branch]:
     ways = ways_into(trail, stop)
     return [way for way in ways if any(each.stop.node == parent.node for each in way.inputs)]
 
@@ -41,7 +41,7 @@ def over(stop: Stop, expression: exp.Expr) -> exp.Expr | None:
         return None
 
 
-def lifted(trail: Trail, stop: Stop, expression: exp.Expr, parent: Stop) -> exp.Expr | None:
+def lifted(trail: UpstreamTrail, stop: Stop, expression: exp.Expr, parent: Stop) -> exp.Expr | None:
     """An expression over a model's columns, as one over those of a parent that feeds them all."""
     names = [column.name for column in expression.find_all(exp.Column)]
     if names and not inputs_in(trail, stop, names, parent):
@@ -61,7 +61,7 @@ def lifted(trail: Trail, stop: Stop, expression: exp.Expr, parent: Stop) -> exp.
     return None if is_nested or whole.find(exp.Window, exp.Query) else over(parent, whole)
 
 
-def dated_parents(trail: Trail, stop: Stop) -> list[Stop]:
+def dated_parents(trail: UpstreamTrail, stop: Stop) -> list[Stop]:
     """A parent that keeps its times in text or JSON is dated as the model reads them."""
 
     def dated(parent: Stop) -> Stop:
@@ -74,7 +74,9 @@ def dated_parents(trail: Trail, stop: Stop) -> list[Stop]:
     return [dated(parent) for parent in trail.parents(stop)]
 
 
-def inputs_in(trail: Trail, stop: Stop, columns: Sequence[str], parent: Stop) -> list[Field]:
+def inputs_in(
+    trail: UpstreamTrail, stop: Stop, columns: Sequence[str], parent: Stop
+) -> list[Field]:
     """What these columns are made of in that parent. Nothing, unless it feeds each of them."""
     feeding = (impact.inputs(trail.graph, stop.node.id, Field(name)).values for name in columns)
     each = [[field for id, field in values if id == parent.node.id] for values in feeding]

@@ -15,7 +15,7 @@ from core.names import Identifier
 from core.wording import count, quote
 from incidents.model import Evidence, Failure
 from incidents.probing.policies.outcomes import MOST_TABLES, Cleared, Doubt, Hiding, Outcome
-from incidents.probing.trail import Stop, Trail
+from incidents.probing.trail import Stop, UpstreamTrail
 from lineage import impact
 from lineage.model import Field
 
@@ -46,7 +46,7 @@ class _Nulls:
         return 2 * self.older_nulls * rows < nulls * self.older_rows
 
 
-def outcomes(trail: Trail, start: Stop, column: str, failure: Failure) -> Iterator[Outcome]:
+def outcomes(trail: UpstreamTrail, start: Stop, column: str, failure: Failure) -> Iterator[Outcome]:
     """One for each mask on the column's way, the nearest first."""
     onset = failure.broken.start if failure.broken else failure.since
     own = None
@@ -88,7 +88,7 @@ def _judge(stop: Stop, mask: Mask, there: _Nulls, own: _Nulls, onset: datetime) 
     return Doubt(f"Whether {name} hides {column} in only some rows of {table}.")
 
 
-def _way_up(trail: Trail, start: Stop, column: str) -> Iterator[tuple[Stop, str]]:
+def _way_up(trail: UpstreamTrail, start: Stop, column: str) -> Iterator[tuple[Stop, str]]:
     """The column, and those that its values come from, each as stored."""
     way, seen = [(start, column)], {(start.node.id, column)}
     for stop, name in way:
@@ -107,7 +107,7 @@ def _way_up(trail: Trail, start: Stop, column: str) -> Iterator[tuple[Stop, str]
                 way.append((parent, stored))
 
 
-def _count(trail: Trail, stop: Stop, column: str, onset: datetime) -> _Nulls:
+def _count(trail: UpstreamTrail, stop: Stop, column: str, onset: datetime) -> _Nulls:
     null = exp.column(column, quoted=True).is_(exp.null())
     recent = stop.during(onset)
     older = exp.not_(recent) if recent else exp.false()

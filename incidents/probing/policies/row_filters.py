@@ -17,7 +17,7 @@ from connectors.warehouses.snowflake_sql import Snowflake
 from core.wording import count, quote, series
 from incidents.model import Evidence, Failure
 from incidents.probing.policies.outcomes import MOST_TABLES, Cleared, Doubt, Hiding, Outcome
-from incidents.probing.trail import Stop, Trail
+from incidents.probing.trail import Stop, UpstreamTrail
 
 _NOISE = 0.02  # Of the catalog's count, which trails the writes.
 _EARLIER_SPANS = 7  # So that one of them falls on the same day of the week.
@@ -26,7 +26,7 @@ _DAY = timedelta(days=1)
 
 @dataclass(frozen=True)
 class _Suspect:
-    trail: Trail
+    trail: UpstreamTrail
     start: Stop
     stop: Stop
     filter: RowFilter
@@ -117,7 +117,9 @@ class _Suspect:
         return f"{self.filter.kind}{f' ({names})' if names else ''} on {quote(self.stop.name)}"
 
 
-def outcomes(trail: Trail, start: Stop, check: Check | None, failure: Failure) -> Iterator[Outcome]:
+def outcomes(
+    trail: UpstreamTrail, start: Stop, check: Check | None, failure: Failure
+) -> Iterator[Outcome]:
     """One for each table with a row policy, from the failing one upwards."""
     way = [start]
     for stop in way:
@@ -129,7 +131,7 @@ def outcomes(trail: Trail, start: Stop, check: Check | None, failure: Failure) -
                 way.append(parent)
 
 
-def _filter(trail: Trail, stop: Stop, since: datetime) -> RowFilter | None:
+def _filter(trail: UpstreamTrail, stop: Stop, since: datetime) -> RowFilter | None:
     warehouse, relation = stop.table.warehouse, stop.table.relation
     if relation.query:
         return None
@@ -146,7 +148,7 @@ def _hides(stored: int, seen: int) -> bool:
     return stored - seen > stored * _NOISE
 
 
-def _seen(trail: Trail, stop: Stop) -> int:
+def _seen(trail: UpstreamTrail, stop: Stop) -> int:
     return int(trail.ask(stop, _counting(stop)).rows[0]["visible_rows"])
 
 

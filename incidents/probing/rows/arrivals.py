@@ -12,13 +12,13 @@ from incidents.probing.model_sql.formulas import dated_parents
 from incidents.probing.model_sql.refreshes import as_its_sources_give
 from incidents.probing.rows.sameness import OF_A_LOAD
 from incidents.probing.rows.shortfall import newest_row
-from incidents.probing.trail import STAMPS, Stop, Trail
+from incidents.probing.trail import STAMPS, Stop, UpstreamTrail
 from lineage.model import Node
 
 _MOST_TABLES = 40
 
 
-def times_above(trail: Trail, table: TableWatch) -> dict[str, str]:
+def times_above(trail: UpstreamTrail, table: TableWatch) -> dict[str, str]:
     """By node: the column that its time is made from, or else a table's only timestamp."""
     start = trail.start(table)
     stops = [start] if start else []
@@ -29,7 +29,7 @@ def times_above(trail: Trail, table: TableWatch) -> dict[str, str]:
     return {each.node.id: time for each in stops if (time := each.table.time_column)}
 
 
-def first_stale(trail: Trail, table: TableWatch, due: timedelta) -> Node:
+def first_stale(trail: UpstreamTrail, table: TableWatch, due: timedelta) -> Node:
     """The furthest-upstream table that is as late as this one, and is not another job's."""
     stop, first = trail.start(table), table.node
     for _ in range(_MOST_TABLES):
@@ -42,7 +42,7 @@ def first_stale(trail: Trail, table: TableWatch, due: timedelta) -> Node:
     return first
 
 
-def _is_left_behind(trail: Trail, stop: Stop, below: TableWatch, due: timedelta) -> bool:
+def _is_left_behind(trail: UpstreamTrail, stop: Stop, below: TableWatch, due: timedelta) -> bool:
     watch = trail.context.watches.at(stop.node)
     rerun = watch.rerun if isinstance(watch, TableWatch) else None
     is_anothers = rerun and below.rerun and rerun.job != below.rerun.job
@@ -51,13 +51,13 @@ def _is_left_behind(trail: Trail, stop: Stop, below: TableWatch, due: timedelta)
     return _is_late(trail, stop, due)
 
 
-def _is_late(trail: Trail, stop: Stop, due: timedelta) -> bool:
+def _is_late(trail: UpstreamTrail, stop: Stop, due: timedelta) -> bool:
     newest = newest_row(trail, stop)
     return newest is None or newest < trail.now - due
 
 
 def holds_up(
-    trail: Trail, source: TableWatch, last: datetime, table: TableWatch, due: timedelta
+    trail: UpstreamTrail, source: TableWatch, last: datetime, table: TableWatch, due: timedelta
 ) -> bool:
     """For a source that stopped when the table did, while the table's other sources go on."""
     stop, late = trail.start(source), trail.start(table)
@@ -71,7 +71,7 @@ def holds_up(
     return bool(reply.rows[0]["earlier_rows"])
 
 
-def still_loaded_by(trail: Trail, source: TableWatch, due: timedelta) -> str | None:
+def still_loaded_by(trail: UpstreamTrail, source: TableWatch, due: timedelta) -> str | None:
     """The load time that shows rows being added to a source whose other time stands still."""
     if not (stop := trail.start(source)):
         return None

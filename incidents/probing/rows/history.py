@@ -15,7 +15,7 @@ from checks.series.buckets import DAY, HOUR, ORIGIN, WEEK, Buckets
 from connectors.warehouses.base import ColumnType
 from core.clock import Interval
 from incidents.probing.expressions import named
-from incidents.probing.trail import Reply, Stop, Trail
+from incidents.probing.trail import Reply, Stop, UpstreamTrail
 
 _WEEKS = 4
 _MOST_CELLS = 100_000
@@ -168,7 +168,7 @@ class History:
 
 
 def history(
-    trail: Trail,
+    trail: UpstreamTrail,
     stop: Stop,
     interval: Interval,
     bucket: timedelta | None,

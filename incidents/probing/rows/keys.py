@@ -18,7 +18,7 @@ from incidents.model import Evidence
 from incidents.probing.expressions import named
 from incidents.probing.model_sql.formulas import over, query_of
 from incidents.probing.rows.repeats import Key, back_from, columns_of, comparable
-from incidents.probing.trail import TIMES, Stop, Trail
+from incidents.probing.trail import TIMES, Stop, UpstreamTrail
 from lineage.dbt.details import Build
 from lineage.dbt.tests import data_tests
 
@@ -111,7 +111,7 @@ def _deduplicated_by(query: exp.Expr, dialect: str) -> Iterator[list[str]]:
             yield [each.this.sql(dialect) for each in by]
 
 
-def _likely(trail: Trail, stop: Stop, interval: Interval | None) -> Iterator[Key]:
+def _likely(trail: UpstreamTrail, stop: Stop, interval: Interval | None) -> Iterator[Key]:
     """For a table with no known key: what has nearly as many values as there are rows."""
     columns = columns_of(stop)
     figures = {f"kinds_{n}": _distinct(column) for n, column in enumerate(columns)}

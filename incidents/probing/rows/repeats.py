@@ -14,7 +14,7 @@ from core.clock import Interval
 from core.wording import count, quote, series
 from incidents.model import Evidence
 from incidents.probing.expressions import dotted, named
-from incidents.probing.trail import TIMES, Stop, Trail
+from incidents.probing.trail import TIMES, Stop, UpstreamTrail
 
 _LOOK_BACK = 5 * WEEK  # For the first copy of a row that came again.
 _MOST_COLUMNS = 60
@@ -61,7 +61,9 @@ class Repeats:
         return column.type in TIMES and column.name in self.differing
 
 
-def repeats(trail: Trail, stop: Stop, key: Key, interval: Interval | None) -> Repeats | None:
+def repeats(
+    trail: UpstreamTrail, stop: Stop, key: Key, interval: Interval | None
+) -> Repeats | None:
     """The keys that have several rows, of which the last lies in `interval` or after it."""
     others = [column for column in columns_of(stop) if column.sql not in key]
     start = interval.start if interval else None

@@ -9,7 +9,7 @@ from checks.table import Column
 from connectors.warehouses.base import ColumnType
 from incidents.probing.expressions import named
 from incidents.probing.rows.repeats import Repeats, back_from, columns_of, comparable
-from incidents.probing.trail import TIMES, Trail
+from incidents.probing.trail import TIMES, UpstreamTrail
 from lineage import impact
 from lineage.model import Field, Node
 
@@ -17,7 +17,7 @@ _NEARLY_ALL = 0.9
 OF_A_LOAD = re.compile(r"(?i)^_|(^|_)(batch|load(ed)?|ingest\w*|sync|etl|file(name)?|offset)(_|$)")
 
 
-def contents_that_differ(trail: Trail, found: Repeats, failing: Node) -> list[str]:
+def contents_that_differ(trail: UpstreamTrail, found: Repeats, failing: Node) -> list[str]:
     """Not those columns that only tell how a row was loaded: a time, a batch, a row's number."""
     stop, contents = found.stop, []
     dating = stop.table.time.sql.find_all(exp.Column) if stop.table.time_column else ()
@@ -33,7 +33,7 @@ def contents_that_differ(trail: Trail, found: Repeats, failing: Node) -> list[st
     return contents
 
 
-def _marks_a_load(trail: Trail, found: Repeats, column: Column, failing: Node) -> bool:
+def _marks_a_load(trail: UpstreamTrail, found: Repeats, column: Column, failing: Node) -> bool:
     """Each of its values keeps to a stretch of time, where a content's values come again."""
     stop = found.stop
     below = impact.downstream(trail.graph, {stop.node.id: [Field(column.name)]})

@@ -12,7 +12,7 @@ from incidents.inquiry import Inquiry
 from incidents.probing.model_sql.formulas import lifted
 from incidents.probing.rows.excursions import Excursion, excursions
 from incidents.probing.rows.history import Change, History, history
-from incidents.probing.trail import Stop, Trail
+from incidents.probing.trail import Stop, UpstreamTrail
 
 _MOST_TABLES = 12
 _BALANCE = 0.6  # What the smaller of the loss and the gain has to be, of the larger.
@@ -58,7 +58,7 @@ def shift(inquiry: Inquiry) -> Shift | None:
     return inquiry.once("shift", look)
 
 
-def in_a_parent(trail: Trail, below: Shift) -> Shift | None:
+def in_a_parent(trail: UpstreamTrail, below: Shift) -> Shift | None:
     """The same shift in a table that it reads, by what the segments are worked out from."""
     stop = below.stop
     for parent in trail.parents(stop) if len(below.path) < _MOST_TABLES else ():
@@ -71,7 +71,7 @@ def in_a_parent(trail: Trail, below: Shift) -> Shift | None:
     return None
 
 
-def _behind(trail: Trail, off: Excursion) -> Shift | None:
+def _behind(trail: UpstreamTrail, off: Excursion) -> Shift | None:
     if not (off.by and off.value and off.broken and off.segments):
         return None
     by = off.stop.table.column(off.by).sql

@@ -24,7 +24,7 @@ from incidents.probing.model_sql.refreshes import as_its_sql_gives
 from incidents.probing.rows.excursions import Excursion, excursions
 from incidents.probing.rows.history import Change, history
 from incidents.probing.rows.shifts import shift
-from incidents.probing.trail import Stop, Trail
+from incidents.probing.trail import Stop, UpstreamTrail
 
 _MOST_TABLES = 15
 _MOST_OF_IT = 0.5  # What a table above has to lack, of the share that is missing below.
@@ -200,7 +200,7 @@ class _Search:
         return is_new
 
 
-def newest_row(trail: Trail, stop: Stop) -> datetime | None:
+def newest_row(trail: UpstreamTrail, stop: Stop) -> datetime | None:
     time = stop.table.time
     query = stop.select(exp.alias_(exp.Max(this=time.sql), "newest"))
     stamp = trail.ask(stop, query.where(time.plausible(trail.now))).rows[0]["newest"]

@@ -17,7 +17,7 @@ from incidents.probing.model_sql.derivation import Opaque
 from incidents.probing.model_sql.formulas import formula, lifted, over, query_of, ways_from
 from incidents.probing.rows.history import Change, History, history
 from incidents.probing.rows.shifts import Segment, Shift
-from incidents.probing.trail import Reply, Stop, Trail
+from incidents.probing.trail import Reply, Stop, UpstreamTrail
 
 _MOST_SEGMENTS = 5
 _MOST_OF_IT = 0.5  # Of the ELSE's gain, which new values explain; and of an old value's volume.
@@ -40,7 +40,7 @@ class Unmapped:
     """The old value whose place each has taken, and its segment. Empty unless all are plain."""
 
 
-def unmapped(trail: Trail, shift: Shift) -> Unmapped | None:
+def unmapped(trail: UpstreamTrail, shift: Shift) -> Unmapped | None:
     """Where this table's own SQL has the CASE."""
     columns = [each.name for each in shift.by.find_all(exp.Column)]
     for parent in (each for each in trail.parents(shift.stop) if each.table.time_column):
@@ -55,7 +55,7 @@ def unmapped(trail: Trail, shift: Shift) -> Unmapped | None:
 
 @dataclass(frozen=True)
 class _Probe:
-    trail: Trail
+    trail: UpstreamTrail
     shift: Shift
     parent: Stop
     by: exp.Expr
@@ -115,7 +115,7 @@ class _Probe:
 
 
 def _inputs(
-    trail: Trail, stop: Stop, parent: Stop, case: exp.Case
+    trail: UpstreamTrail, stop: Stop, parent: Stop, case: exp.Case
 ) -> Iterator[tuple[str, exp.Expr]]:
     """What it tells apart by name. Amounts, whole documents and personal data are never read."""
     names, seen = _as_written(trail, stop, parent), set()
@@ -133,7 +133,7 @@ def _inputs(
             yield names.get(read, label), read
 
 
-def _as_written(trail: Trail, stop: Stop, parent: Stop) -> dict[exp.Expr | None, str]:
+def _as_written(trail: UpstreamTrail, stop: Stop, parent: Stop) -> dict[exp.Expr | None, str]:
     """The name by which the model's CASEs test each expression over the parent's columns."""
     query = query_of(trail, stop)
     cases = query.find_all(exp.Case) if query else ()

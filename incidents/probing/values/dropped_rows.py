@@ -8,14 +8,14 @@ from sqlglot import exp
 from core.clock import Interval
 from incidents.probing.expressions import bare, leaves, one_if
 from incidents.probing.model_sql.derivation import ways_into
-from incidents.probing.trail import Trail
+from incidents.probing.trail import UpstreamTrail
 from incidents.probing.values.input_rows import Passage
 from incidents.probing.values.symptoms import Lookup, Symptom
 
 _MOST_MODELS = 8
 
 
-def dropped(trail: Trail, blank: Symptom, spell: Interval, fall: float) -> Symptom | None:
+def dropped(trail: UpstreamTrail, blank: Symptom, spell: Interval, fall: float) -> Symptom | None:
     """The nearest that accounts for at least half of a figure's relative `fall` in the spell."""
     queue, seen = [blank], {blank.stop.node.id}
     for below in queue:
@@ -54,6 +54,6 @@ def _not_joined(passage: Passage) -> Iterator[Symptom]:
                     yield blank.unmatched(keys[near], Lookup(ends[far].stop, keys[far]))
 
 
-def _explains(trail: Trail, suspect: Symptom, spell: Interval, fall: float) -> bool:
+def _explains(trail: UpstreamTrail, suspect: Symptom, spell: Interval, fall: float) -> bool:
     course = suspect.chart(trail)
     return bool(course.spell) and course.excess(spell) > fall / 2 * course.during(spell).rows

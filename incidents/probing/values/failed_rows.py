@@ -16,7 +16,7 @@ from core.names import Identifier
 from core.wording import quote
 from incidents.model import Failure
 from incidents.probing.expressions import all_of, as_text, leaves
-from incidents.probing.trail import Trail
+from incidents.probing.trail import UpstreamTrail
 from incidents.probing.values.dropped_rows import dropped
 from incidents.probing.values.outliers import shifts
 from incidents.probing.values.symptoms import Flaw, Lookup, Symptom
@@ -26,7 +26,7 @@ from lineage.model import Field
 _LOOK_BACK = timedelta(days=14)  # Before the rows that a check reads, for an earlier onset.
 
 
-def symptom_of(trail: Trail, watch: TableWatch, failure: Failure) -> Symptom | None:
+def symptom_of(trail: UpstreamTrail, watch: TableWatch, failure: Failure) -> Symptom | None:
     """None unless it is a fault of single rows' values."""
     check = watch.checks.get(failure.check)
     if not (check and check.harms) and not isinstance(check, Metric | RowCount):
@@ -54,7 +54,7 @@ def symptom_of(trail: Trail, watch: TableWatch, failure: Failure) -> Symptom | N
     return _of_orphans(trail, blank, watch, check)
 
 
-def swollen_segment(trail: Trail, watch: TableWatch, failure: Failure) -> Symptom | None:
+def swollen_segment(trail: UpstreamTrail, watch: TableWatch, failure: Failure) -> Symptom | None:
     """The rows of a segment that has grown, where JSON keys decide which segment a row is in."""
     check, verdict = watch.checks.get(failure.check), failure.result.verdict
     failing = (each for each in verdict.parts if each.status is Status.FAIL)
@@ -71,7 +71,9 @@ def swollen_segment(trail: Trail, watch: TableWatch, failure: Failure) -> Sympto
     return Symptom(stop, Flaw.REFUSED, value, within, where, start - _LOOK_BACK, not_before=start)
 
 
-def _of_orphans(trail: Trail, blank: Symptom, watch: TableWatch, check: Check) -> Symptom | None:
+def _of_orphans(
+    trail: UpstreamTrail, blank: Symptom, watch: TableWatch, check: Check
+) -> Symptom | None:
     if check.kind != "relationships":
         return None
     [place], stop = check.places, blank.stop
@@ -87,7 +89,7 @@ def _of_orphans(trail: Trail, blank: Symptom, watch: TableWatch, check: Check) -
 
 
 def _of_shortfall(
-    trail: Trail, blank: Symptom, check: RowCount, failure: Failure
+    trail: UpstreamTrail, blank: Symptom, check: RowCount, failure: Failure
 ) -> Symptom | None:
     rows = failure.result.verdict.value
     if rows is None or rows >= check.min or not failure.broken:
@@ -98,7 +100,7 @@ def _of_shortfall(
 
 
 def _of_metric(
-    trail: Trail, blank: Symptom, check: SeriesCheck, failure: Failure
+    trail: UpstreamTrail, blank: Symptom, check: SeriesCheck, failure: Failure
 ) -> Symptom | None:
     """A figure is a fault of values where they have moved, or cost it rows, by enough."""
     verdict, table = failure.result.verdict, blank.stop.table

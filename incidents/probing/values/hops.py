@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from incidents.probing.expressions import all_of, bare, leaves
 from incidents.probing.model_sql.derivation import Branch, Input, Join, Opaque, ways_into
-from incidents.probing.trail import Trail
+from incidents.probing.trail import UpstreamTrail
 from incidents.probing.values.input_rows import Passage
 from incidents.probing.values.onsets import Course
 from incidents.probing.values.operands import as_number, by_row, is_kept, is_time, operands
@@ -26,7 +26,7 @@ class Sighting:
 
 @dataclass(frozen=True)
 class Hop:
-    trail: Trail
+    trail: UpstreamTrail
     below: Sighting
     branch: Branch
     is_union: bool
@@ -159,7 +159,7 @@ class Hop:
         return Sighting(symptom, symptom.chart(trail))
 
 
-def above(trail: Trail, below: Sighting) -> Sighting | None:
+def above(trail: UpstreamTrail, below: Sighting) -> Sighting | None:
     """None if its inputs do not give the fault. Raises `Opaque` if that cannot be told."""
     stop = below.symptom.stop
     branches = ways_into(trail, stop)

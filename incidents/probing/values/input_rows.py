@@ -7,14 +7,14 @@ from sqlglot import exp
 
 from incidents.probing.expressions import all_of, bare, conjuncts, leaves
 from incidents.probing.model_sql.derivation import Branch, Input, Join, Opaque
-from incidents.probing.trail import Trail
+from incidents.probing.trail import UpstreamTrail
 from incidents.probing.values.operands import is_time
 from incidents.probing.values.symptoms import Symptom
 
 
 @dataclass(frozen=True)
 class Passage:
-    trail: Trail
+    trail: UpstreamTrail
     symptom: Symptom
     branch: Branch
 

@@ -8,7 +8,7 @@ from sqlglot import exp
 from checks.scan import count_rows
 from checks.table import Unmeasurable
 from connectors.warehouses.base import ColumnType
-from incidents.probing.trail import Stop, Trail
+from incidents.probing.trail import Stop, UpstreamTrail
 from lineage.columns.uses import Path
 from lineage.model import Field
 
@@ -34,7 +34,7 @@ class Documents:
         return _call(name, self._parsed, *self._steps(path))
 
     def common_keys(
-        self, trail: Trail, where: exp.Expr | None, depth: int, within: Path = ()
+        self, trail: UpstreamTrail, where: exp.Expr | None, depth: int, within: Path = ()
     ) -> list[Field]:
         """Those that many of these rows have, the outer ones first."""
         sample = self.stop.select(self._parsed.as_("document")).where(where).limit(_SAMPLE)

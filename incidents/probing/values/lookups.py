@@ -8,7 +8,7 @@ from checks.scan import count_rows
 from incidents.probing.expressions import as_text, bare
 from incidents.probing.model_sql import derivation
 from incidents.probing.model_sql.derivation import Opaque
-from incidents.probing.trail import Trail
+from incidents.probing.trail import UpstreamTrail
 from incidents.probing.values.hops import Sighting
 from incidents.probing.values.symptoms import Lookup, is_numeric
 
@@ -16,7 +16,7 @@ _NEARLY_ALL = 0.8
 _MOST_HOPS = 12
 
 
-def at_fault(trail: Trail, sighting: Sighting) -> Lookup | None:
+def at_fault(trail: UpstreamTrail, sighting: Sighting) -> Lookup | None:
     """The furthest table up that lacks the keys, where they themselves look sound."""
     lookup = sighting.symptom.lookup
     if not lookup or not _look_sound(trail, sighting, lookup):
@@ -28,7 +28,7 @@ def at_fault(trail: Trail, sighting: Sighting) -> Lookup | None:
     return lookup
 
 
-def _look_sound(trail: Trail, sighting: Sighting, lookup: Lookup) -> bool:
+def _look_sound(trail: UpstreamTrail, sighting: Sighting, lookup: Lookup) -> bool:
     """Whether they lie among the lookup's own, or for text are as long and in the same case."""
     symptom = sighting.symptom
     own, theirs = symptom.value, lookup.key
@@ -53,7 +53,7 @@ def _look_sound(trail: Trail, sighting: Sighting, lookup: Lookup) -> bool:
     return bool(row["sound"] >= _NEARLY_ALL * row["lost"])
 
 
-def _above(trail: Trail, sighting: Sighting, lookup: Lookup) -> Lookup | None:
+def _above(trail: UpstreamTrail, sighting: Sighting, lookup: Lookup) -> Lookup | None:
     stop, symptom = lookup.stop, sighting.symptom
     sql = trail.graph.definition(stop.node.id).sql or ""
     branches = derivation.branches(sql, stop.table.warehouse.dialect, trail.parents(stop))

@@ -17,7 +17,7 @@ from core.clock import Interval
 from core.rates import format_rate
 from core.wording import count
 from incidents.probing.expressions import one_if
-from incidents.probing.trail import Stop, Trail
+from incidents.probing.trail import Stop, UpstreamTrail
 
 # A slice is a hundredth as long as it is old, so a minute's fault and a year's both show.
 _SLICES_PER_E = 100
@@ -100,7 +100,11 @@ class Course:
 
 
 def chart(
-    trail: Trail, stop: Stop, bad: exp.Expr, where: exp.Expr | None, not_before: datetime | None
+    trail: UpstreamTrail,
+    stop: Stop,
+    bad: exp.Expr,
+    where: exp.Expr | None,
+    not_before: datetime | None,
 ) -> Course:
     """One scan of the rows that `where` picks."""
     rows = stop.select(exp.alias_(one_if(bad), "bad")).where(where)

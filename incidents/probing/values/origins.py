@@ -13,7 +13,7 @@ from incidents.inquiry import Inquiry
 from incidents.model import Evidence, Failure
 from incidents.probing.expressions import fields_of
 from incidents.probing.model_sql.derivation import Opaque
-from incidents.probing.trail import Stop, Trail
+from incidents.probing.trail import Stop, UpstreamTrail
 from incidents.probing.values import hops, lookups
 from incidents.probing.values.failed_rows import swollen_segment, symptom_of
 from incidents.probing.values.hops import Sighting
@@ -171,7 +171,7 @@ def _failures(inquiry: Inquiry) -> list[Failure]:
 def _follow(
     inquiry: Inquiry,
     failure: Failure,
-    rows_of: Callable[[Trail, TableWatch, Failure], Symptom | None],
+    rows_of: Callable[[UpstreamTrail, TableWatch, Failure], Symptom | None],
 ) -> Origin | None:
     trail = inquiry.trail
     if not (inquiry.table and (symptom := rows_of(trail, inquiry.table, failure))):

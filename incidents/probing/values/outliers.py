@@ -9,14 +9,14 @@ from sqlglot import exp
 from checks.scan import only_where
 from core.clock import Interval
 from incidents.probing.expressions import all_of
-from incidents.probing.trail import Trail
+from incidents.probing.trail import UpstreamTrail
 from incidents.probing.values.symptoms import Flaw, Symptom, is_numeric
 
 _LONG_AGO = datetime(1970, 1, 2, tzinfo=UTC)
 
 
 def shifts(
-    trail: Trail, blank: Symptom, value: exp.Expr, spell: Interval, change: float
+    trail: UpstreamTrail, blank: Symptom, value: exp.Expr, spell: Interval, change: float
 ) -> Iterator[Symptom]:
     """How `value` has moved in the spell, if by at least half of the relative `change`."""
     stop = blank.stop
@@ -49,7 +49,7 @@ def outliers(symptom: Symptom, number: exp.Expr) -> Iterator[Symptom]:
     yield replace(symptom, flaw=Flaw.HIGH, value=number, bad=value > high)
 
 
-def movement(trail: Trail, symptom: Symptom, spell: Interval) -> float:
+def movement(trail: UpstreamTrail, symptom: Symptom, spell: Interval) -> float:
     """By what share of itself the mean of its value differs in the spell. 0 if it is no number."""
     stop = symptom.stop
     if not is_numeric(stop, symptom.value):

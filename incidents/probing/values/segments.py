@@ -9,7 +9,7 @@ from checks.table import Unmeasurable
 from checks.watches import TableWatch
 from incidents.model import Evidence
 from incidents.probing.expressions import as_text, one_if
-from incidents.probing.trail import Trail
+from incidents.probing.trail import UpstreamTrail
 from incidents.probing.values.hops import Sighting
 from incidents.probing.values.onsets import Share
 from incidents.probing.wording import in_segments
@@ -42,7 +42,7 @@ class Gathering:
         return in_segments(self.column, self.values)
 
 
-def gathering(trail: Trail, sighting: Sighting) -> Gathering | None:
+def gathering(trail: UpstreamTrail, sighting: Sighting) -> Gathering | None:
     """Of several that hold the bad rows, the one with the fewest others. Raises `OutsideError`."""
     watch = trail.context.watches.at(sighting.symptom.stop.node)
     found = []
@@ -54,7 +54,7 @@ def gathering(trail: Trail, sighting: Sighting) -> Gathering | None:
     return max(filter(None, found), key=lambda each: (each.is_only, each.inside.rate), default=None)
 
 
-def _within(trail: Trail, sighting: Sighting, segment: str) -> Gathering | None:
+def _within(trail: UpstreamTrail, sighting: Sighting, segment: str) -> Gathering | None:
     symptom, course, spell = sighting.symptom, sighting.course, sighting.course.spell
     stop = symptom.stop
     rows = stop.select(

@@ -12,7 +12,7 @@ from core.wording import count, quote
 from incidents.model import Evidence
 from incidents.probing.expressions import all_of, as_text, has_a_loose_step
 from incidents.probing.names import abbreviates, similarity
-from incidents.probing.trail import Trail
+from incidents.probing.trail import UpstreamTrail
 from incidents.probing.values.hops import Sighting
 from incidents.probing.values.json_keys import Documents
 from incidents.probing.values.likeness import Likeness, comparison
@@ -42,7 +42,7 @@ class Successor:
 class Search:
     """In a table where `old` is null. Each method raises `OutsideError`."""
 
-    trail: Trail
+    trail: UpstreamTrail
     sighting: Sighting
     old: Field
 

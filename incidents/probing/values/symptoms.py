@@ -10,7 +10,7 @@ from checks.scan import is_present
 from connectors.warehouses.base import ColumnType
 from core.wording import quote, series
 from incidents.probing.expressions import all_of, as_text, field_of, fields_of
-from incidents.probing.trail import Stop, Trail
+from incidents.probing.trail import Stop, UpstreamTrail
 from incidents.probing.values.onsets import Course, chart
 from lineage.model import Field
 
@@ -64,7 +64,7 @@ class Symptom:
     def rows(self) -> exp.Expr | None:
         return all_of(self.where, self.stop.during(self.start))
 
-    def chart(self, trail: Trail) -> Course:
+    def chart(self, trail: UpstreamTrail) -> Course:
         return chart(trail, self.stop, self.bad, self.rows, self.not_before)
 
     def of_nulls(self, value: exp.Expr) -> "Symptom":

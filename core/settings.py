@@ -107,14 +107,12 @@ class ByType(Generic[S]):
 
     def __call__(self, block: Any, info: ValidationInfo) -> S:
         kinds = self.kinds
-        keys = [key for key in block if key.lower() == "type"] if isinstance(block, Mapping) else []
-        if not keys:
+        rest = dict(block) if isinstance(block, Mapping) else {}
+        own = {key: rest.pop(key) for key in [*rest] if str(key).lower() == "type"}
+        if not own:
             raise Mistake(f"This needs a `type`: {series([quote(k) for k in kinds], last='or')}.")
-        if keys[1:]:
-            raise Mistake("The key `type` is given twice.", keys[1])
-        rest = dict(block)
-        kind = kinds.get(str(typed := rest.pop(keys[0])).lower())
-        if kind is None:
+        typed = _in_lower_case(own, ["type"])["type"]
+        if (kind := kinds.get(str(typed).lower())) is None:
             raise Mistake(unknown("type", typed, kinds), "type")
         return kind.model_validate(rest, context=info.context)
 

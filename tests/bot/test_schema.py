@@ -1,5 +1,4 @@
 import json
-import re
 from pathlib import Path
 from textwrap import indent
 
@@ -8,8 +7,7 @@ from jsonschema import Draft202012Validator
 from ruamel.yaml import YAML
 
 from bot.loading.schema import json_schema
-
-ROOT = Path(__file__).parents[2]
+from tests.support.manual import ROOT, configurations
 
 
 @pytest.fixture(scope="module")
@@ -31,10 +29,8 @@ def test_the_published_schema_is_the_one_that_is_printed(headwater):
 
 def test_it_takes_every_configuration_in_the_project(refusals):
     files = [*ROOT.glob("demo/projects/*/headwater.yml"), *ROOT.glob("tests/**/headwater.yml")]
-    pages = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
-    examples = re.findall(r"^```yaml\n(.*?)^```", pages, re.DOTALL | re.MULTILINE)
     texts = [file.read_text() for file in files]
-    for text in (each for each in examples if not each.startswith(("on:", "transport:"))):
+    for text in (each.text for each in configurations()):
         is_of_checks = text.startswith("- ")
         texts.append("defaults:\n checks:\n" + indent(text, " ") if is_of_checks else text)
 

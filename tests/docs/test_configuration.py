@@ -11,10 +11,10 @@ from bot.wiring import wired
 from demo.stand_ins.json_server import JsonServer, Reply
 from tests.support.dbt_cloud_stand_in import TOKEN, DbtCloudStandIn
 from tests.support.dbt_project import SOURCE, DbtProject
-from tests.support.manual import examples, on_loopback
+from tests.support.manual import configurations, on_loopback
 
-FRAGMENTS = examples("yaml", without=r"^(transport|on):")
-CHECKS = examples("yaml", r"^- |\n +checks:\n", without=r"^(transport|on):")
+FRAGMENTS = configurations()
+CHECKS = configurations(r"^- |\n +checks:\n")
 TABLE, NOTES = "analytics.stg_ad_impressions", "analytics.notes"
 DUCKDB = {"type": "duckdb", "path": "warehouse.duckdb"}
 SNOWFLAKE = {"type": "snowflake", "connection_name": "absent"}

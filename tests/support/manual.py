@@ -47,6 +47,11 @@ def examples(language=".*", having="", *, without="(?!)"):
     ]
 
 
+def configurations(having=""):
+    """The fragments of headwater.yml. The other YAML is a workflow's or OpenLineage's."""
+    return examples("yaml", having, without=r"^(transport|on):")
+
+
 def each(language, having="", **unless):
     """Runs the test with each such `example`."""
     return pytest.mark.parametrize("example", examples(language, having, **unless), ids=str)

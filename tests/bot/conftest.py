@@ -1,9 +1,7 @@
 import json
 import os
-import subprocess
 import sys
 import threading
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +10,7 @@ import pytest
 from bot.cli import main
 from core.clock import system_clock
 from tests.support import ads
-from tests.support.machine import eventually, free_port, health
+from tests.support.serving import served
 
 
 @dataclass
@@ -84,22 +82,8 @@ def ci_manifest(tmp_path):
 
 @pytest.fixture
 def serving(tmp_path, slack):
-    @contextmanager
     def serve(under=(), /, **environment):
-        url = f"http://127.0.0.1:{(port := free_port())}"
-        slack.request_url = f"{url}/slack/events"
-        environment |= {
-            "SLACK_API_URL": slack.api_url,
-            "SLACK_BOT_TOKEN": slack.bot_token,
-            "PORT": str(port),
-        }
-        command = [*under, Path(sys.executable).with_name("headwater"), "serve"]
-        with subprocess.Popen(command, cwd=tmp_path, env=os.environ | environment) as process:
-            try:
-                eventually(lambda: process.poll() is not None or health(url))
-                yield url
-            finally:
-                process.terminate()
-        assert process.returncode == 0
+        program = [*under, Path(sys.executable).with_name("headwater")]
+        return served(program, tmp_path, slack, os.environ | environment)
 
     return serve

@@ -10,7 +10,8 @@ import pytest
 
 from core.clock import system_clock
 from tests.support import ads
-from tests.support.machine import eventually, free_port, health
+from tests.support.machine import eventually
+from tests.support.serving import served
 
 pytestmark = pytest.mark.slow
 
@@ -50,14 +51,9 @@ class Installation:
         command, place = [self.program, *arguments], {"cwd": self.folder, "env": self.environment}
         return subprocess.run(command, **place, capture_output=True, text=True, input="")
 
-    def serve(self, slack, port):
-        environment = self.environment | {
-            "SLACK_API_URL": slack.api_url,
-            "SLACK_BOT_TOKEN": slack.bot_token,
-            "SLACK_SIGNING_SECRET": slack.signing_secret,
-            "PORT": str(port),
-        }
-        return subprocess.Popen([self.program, "serve"], cwd=self.folder, env=environment)
+    def serve(self, slack):
+        environment = self.environment | {"SLACK_SIGNING_SECRET": slack.signing_secret}
+        return served([self.program], self.folder, slack, environment)
 
 
 @pytest.mark.parametrize("source", [wheel, repository])
@@ -80,14 +76,9 @@ def test_it_checks_and_serves_and_with_its_extra_plays_the_demo(
     assert (checked.returncode, checked.stderr) == (1, "")
     assert [each["table"] for each in json.loads(checked.stdout)["incidents"]] == [ads.STG]
 
-    with installed.serve(slack, port := free_port()) as bot:
-        try:
-            eventually(lambda: health(f"http://127.0.0.1:{port}"))
-            [card] = eventually(lambda: slack.messages(ads.CHANNEL))
-        finally:
-            bot.terminate()
+    with installed.serve(slack):
+        [card] = eventually(lambda: slack.messages(ads.CHANNEL))
     assert "item is null in 33%" in card.plain
-    assert bot.returncode == 0
 
     assert "`demo` extra" in installed.run("demo", "--auto").stderr
     installed.add(f"headwater[demo] @ {url}")

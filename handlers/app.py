@@ -73,7 +73,8 @@ def create_app(desk: Desk, signing_secret: str | None) -> App:
         ack("Checking…" if isinstance(command, commands.SlowCommand) else "")
 
     def on_mention(body: dict[str, Any]) -> None:
-        if command := commands.read_mention(body):
+        # One too many gets no answer, since an event's acknowledgement is shown to nobody.
+        if (command := commands.read_mention(body)) and not allowance.take(command.user):
             jobs.admit(desk.context.store, f"slack event {body['event_id']}", command)
 
     decided = {*buttons.ACTIONS, "snooze", "choose"}

@@ -192,5 +192,7 @@ def test_one_persons_flood_of_commands_stops_no_one_else_and_no_click(broken):
     assert not any(acks[:300])
     assert "more than 300 commands" in acks[300]["text"]
     assert not broken.slack.command(BYSTANDER, CHANNEL, "help").ack
+    broken.slack.mention(LEAD, broken.card, "ack")
     broken.click(LEAD)
     assert len(broken.airflow.runs("hourly")) == 1
+    assert "has it" not in broken.card.plain

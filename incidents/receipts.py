@@ -17,6 +17,7 @@ from incidents.events import (
 )
 from incidents.history import Happening
 from incidents.model import Wish
+from incidents.steps import MergeStep
 
 
 @dataclass(frozen=True)
@@ -33,16 +34,14 @@ class Receipt:
     entry: Happening
     """The ledger's entry that closed the incident. Its hash covers all before it."""
     elapsed: timedelta
+    can_be_undone: bool
+    """An undo is of the last plan's runs alone."""
     wish: Wish | None = None
     cost: Costed | None = None
 
     @property
     def approval(self) -> Approved:
         return self.approvals[0][0]
-
-    @property
-    def can_be_undone(self) -> bool:
-        return bool(self.runs) and all(each.step.undo_job for each in self.runs)
 
 
 def current(history: Sequence[Happening]) -> Receipt | None:
@@ -61,16 +60,22 @@ def receipt(history: Sequence[Happening]) -> Receipt | None:
         return None
     request = approvals[-1][0].request_id
     signed = [(each.event, each.at) for each in history if isinstance(each.event, Countersigned)]
-    opened = (each.pull_request for each in reversed(events) if isinstance(each, StepAsked))
+    asked = (each for each in reversed(events) if isinstance(each, StepAsked))
+    opened = (each.pull_request for each in asked if isinstance(each.step, MergeStep))
+    since = next(
+        n for n, e in enumerate(events) if isinstance(e, Approved) and e.request_id == request
+    )
+    undos = [each.step.undo_job for each in events[since:] if isinstance(each, RunEnded)]
     return Receipt(
         approvals=tuple(each for each in approvals if each[0].request_id == request),
         countersigned=tuple(each for each in signed if each[0].request_id == request),
         runs=tuple(each for each in events if isinstance(each, RunEnded)),
         steps=tuple(each for each in events if isinstance(each, StepDone)),
-        pull_request=next(filter(None, opened), None),
+        pull_request=next(opened, None),
         errands=tuple(each for each in events if isinstance(each, ErrandDone)),
         verified=entry.event,
         entry=entry,
         elapsed=entry.at - history[0].at,
+        can_be_undone=bool(undos) and all(undos),
         wish=events[0].wish if isinstance(events[0], Wished) else None,
     )

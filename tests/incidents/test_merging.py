@@ -125,7 +125,9 @@ def test_approval_opens_one_pull_request_although_a_reply_is_lost(renamed, githu
     assert bot.airflow.triggered == []
 
 
-def test_a_pull_request_that_is_closed_stops_the_plan(renamed, github):
+def test_a_pull_request_that_is_closed_stops_the_plan_and_is_on_no_receipt(
+    renamed, workshop, github
+):
     bot = renamed(github=github.project)
     bot.click(LEAD)
 
@@ -134,6 +136,15 @@ def test_a_pull_request_that_is_closed_stops_the_plan(renamed, github):
 
     assert "closed without being merged" in said(bot)
     assert choices(bot.card) == ["ask_again"]
+
+    github.trees[0]["dbt/models/clean.sql"] = "select 1\n"  # So the diff is applied by hand.
+    bot.click(LEAD, "ask_again")
+    bot.click(LEAD)
+    deploy(bot, workshop)
+    workshop.build()
+    bot.end_run()
+    [receipt] = bot.receipts
+    assert "pull request" not in receipt.plain
 
 
 def test_where_the_diff_does_not_fit_the_repository_people_are_told(renamed, github):

@@ -47,6 +47,21 @@ def test_at_l3_it_announces_acts_verifies_and_offers_undo(bot):
     assert "undo" in bot.card.buttons
 
 
+def test_a_receipt_offers_undo_as_the_card_does_whatever_an_earlier_plan_ran(bot):
+    start(bot, "L2", rerun={"job": "hourly"})
+    fail_a_run(bot)
+    bot.click(LEAD)
+    finish(bot, "failed")
+
+    bot.start(tables={STG: table(FRESH, rerun=UNDOABLE)})
+    bot.wait(minutes=15)
+    bot.click(LEAD)
+    mend(bot)
+
+    [receipt] = bot.receipts
+    assert ("undo" in bot.card.buttons, "undo" in receipt.buttons) == (True, True)
+
+
 def test_at_l4_nobody_is_paged_while_it_goes_well(bot):
     start(bot, "L4", rerun={"job": "hourly"}, causes="run_failed")
 

@@ -20,7 +20,7 @@ from handlers.cards import trail as trail_card
 from handlers.cards import trouble as trouble_card
 from handlers.cards import wish as wish_card
 from handlers.cards.incident import Card
-from handlers.cards.markup import Markup, markup, people, say, with_footnote
+from handlers.cards.markup import Markup, addressing, markup, say, with_footnote
 from handlers.desk import Desk
 from handlers.home import card_url
 from incidents import (
@@ -211,7 +211,7 @@ def deliver_digest(desk: Desk, notice: DigestNotice) -> None:
 
 
 def deliver_bulletin(desk: Desk, bulletin: Bulletin) -> None:
-    whom = markup(people(bulletin.tell, desk.mention), " ") if bulletin.tell else ""
+    whom = addressing(bulletin.tell, desk.mention)
     for channel in bulletin.channels:
         try:
             desk.outbox.show(

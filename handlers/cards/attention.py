@@ -1,11 +1,21 @@
 """Who has an incident and who is being called: on its card, and in its thread."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from connectors.slack import Message
 from core.clock import format_moment
 from core.wording import quote
-from handlers.cards.markup import Markup, Mention, Paragraph, footnote, markup, people, say
+from handlers.cards.markup import (
+    Markup,
+    Mention,
+    Paragraph,
+    addressing,
+    footnote,
+    markup,
+    people,
+    say,
+)
 from incidents import events
 from incidents.events import Event
 from incidents.model import Attention
@@ -32,9 +42,7 @@ def holding(attention: Attention, mention: Mention) -> Markup:
 
 def reply(event: Event, mention: Mention) -> Message | None:
     """An acknowledgement gets none. The card shows it, and it should wake nobody."""
-
-    def calling(names: Sequence[str]) -> Markup:
-        return markup(people(names, mention), " " if names else "")
+    calling = partial(addressing, mention=mention)
 
     match event:
         case events.Assigned(by=by, to=to):

@@ -76,6 +76,11 @@ def people(names: Sequence[str], mention: Mention, *, last: str = "and") -> Mark
     return listed([*shown, *names[most:]], most=most, last=last)
 
 
+def addressing(names: Sequence[str], mention: Mention) -> Markup:
+    """To begin a sentence with. Nothing, if there is nobody."""
+    return markup(people(names, mention), " " if names else "")
+
+
 def asker(name: str, mention: Mention) -> Markup:
     """From outside Slack someone can go by any name, a group's too. That one is only text."""
     return mention(name) if address_of(name) is Address.USER_ID else markup(quote(name))

@@ -14,6 +14,7 @@ from handlers.cards.markup import (
     Markup,
     Mention,
     Paragraph,
+    addressing,
     asker,
     bold,
     bulleted,
@@ -27,7 +28,6 @@ from handlers.cards.markup import (
     listed,
     markup,
     paragraph,
-    people,
 )
 from handlers.cards.plan import covering, undo
 from incidents.events import Approved, Costed, Countersigned, RunCost, RunEnded
@@ -97,10 +97,7 @@ def _asked(wish: Wish, mention: Mention) -> Paragraph:
 def _chosen(choice: Option | None, mention: Mention) -> list[Paragraph | None]:
     if not choice:
         return []
-    changes = [
-        markup(people(each.owners, mention), " " if each.owners else "", each.summary)
-        for each in choice.changes
-    ]
+    changes = [markup(addressing(each.owners, mention), each.summary) for each in choice.changes]
     return [
         labelled("Chosen", choice.summary, "."),
         paragraph(code_block(choice.code)) if choice.code else None,

@@ -10,6 +10,7 @@ from handlers.cards.markup import (
     Button,
     Markup,
     Mention,
+    addressing,
     code_pieces,
     compose,
     link,
@@ -67,7 +68,7 @@ def overdue(event: events.StepOverdue, mention: Mention) -> Message:
 def errands(incident: int, asked: Sequence[Errand], mention: Mention) -> Message:
     blocks: list[Block] = []
     for each in asked:
-        whom = markup(people(each.owners, mention), " " if each.owners else "")
+        whom = addressing(each.owners, mention)
         blocks.append(paragraph(whom, f"{each.summary}.", f" {each.detail}" if each.detail else ""))
         blocks.append(
             [Button("Held" if each.holds else "Done", "reported", f"{incident} {each.key}")]

@@ -1,6 +1,7 @@
 """The card's thread: one reply for each event that a person would want to know of."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from checks.past import Accepted
 from checks.results import CREDITS, Result
@@ -13,6 +14,7 @@ from handlers.cards import attention, authority, chore, evidence, receipt, steps
 from handlers.cards.markup import (
     Markup,
     Mention,
+    addressing,
     asker,
     bold,
     compose,
@@ -54,8 +56,7 @@ def replies(incident: int, history: Sequence[Happening], mention: Mention) -> li
 
 
 def _reply(incident: int, history: Sequence[Happening], mention: Mention) -> Message | None:
-    def calling(names: Sequence[str]) -> Markup:
-        return markup(people(names, mention), " " if names else "")
+    calling = partial(addressing, mention=mention)
 
     match history[-1].event:
         case events.Spread(results=results, tell=tell):

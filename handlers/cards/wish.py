@@ -10,6 +10,7 @@ from handlers.cards import authority, controls, plan
 from handlers.cards.incident import Card
 from handlers.cards.markup import (
     Mention,
+    addressing,
     asker,
     bold,
     compose,
@@ -19,7 +20,6 @@ from handlers.cards.markup import (
     link,
     markup,
     paragraph,
-    people,
     say,
 )
 from handlers.cards.progress import progress
@@ -79,5 +79,4 @@ def reply(event: Event, wish: Wish, mention: Mention) -> Message | None:
 def asker_and(others: Sequence[str], wish: Wish, mention: Mention) -> str:
     """To begin a reply with."""
     own = [wish.by] if address_of(wish.by) is Address.USER_ID else []
-    names = list(dict.fromkeys([*own, *others]))
-    return markup(people(names, mention), " " if names else "")
+    return addressing(list(dict.fromkeys([*own, *others])), mention)

@@ -10,7 +10,7 @@ from core.wording import quote
 from incidents import history, records, runs
 from incidents.authority import clearance, promotions
 from incidents.authority.clearance import Withheld
-from incidents.events import RunEnded, RunHeld, RunOverdue, RunStarted
+from incidents.events import RunEnded, RunOverdue, RunStarted
 from incidents.model import State
 from incidents.notices import notify
 from incidents.repairs.launch import Launch
@@ -74,8 +74,7 @@ class RerunTurn(Launch):
             case None:
                 return self.orchestrator.start(sent.order)
             case Withheld() as held if not self._is_past_deadline(begun):
-                if not ((last := self.recorded(RunHeld)) and last.hold is held.hold):
-                    self.record(RunHeld(*self.place, held.hold, held.reason, held.tell))
+                self.say_why(held)
                 return run
             case _:
                 return structs.replace(run, state=RunState.FAILED, detail="it was held part-way")

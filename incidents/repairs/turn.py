@@ -167,12 +167,16 @@ class Turn(ABC, Generic[S]):
         raise Overtaken
 
     def hold(self, withheld: Withheld) -> None:
-        """Say once why the step waits. If the data heals meanwhile, nothing needs to run."""
+        """If the data heals while the step waits, nothing needs to run."""
+        self.say_why(withheld)
+        if self.job.step == 0:
+            self.end_if_healed()
+
+    def say_why(self, withheld: Withheld) -> None:
+        """Once for each thing that the step waits for."""
         last = self.recorded(RunHeld)
         if not last or last.hold is not withheld.hold:
             self.record(RunHeld(*self.place, withheld.hold, withheld.reason, withheld.tell))
-        if self.job.step == 0:
-            self.end_if_healed()
 
     def on_course(self, tx: Transaction) -> Incident:
         """A step that has begun or ended is overdue no longer."""

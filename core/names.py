@@ -26,13 +26,17 @@ class Identifier(Struct, frozen=True):
             return cls(typed[1:-1].replace(typed[0] * 2, typed[0]), quoted=True)
         return cls(typed)
 
+    def taken(self, fold: Callable[[str], str]) -> str:
+        """The spelling that a warehouse looks for, given how it `fold`s unquoted names."""
+        return self.text if self.quoted else fold(self.text)
+
     def resolve(self, stored: Collection[str], fold: Callable[[str], str]) -> str | None:
         """The stored spelling that this name means.
 
-        That is the one the warehouse would take, given how it `fold`s unquoted names. Failing
-        that, it is the one spelled exactly so, or the only one that differs in case alone.
+        That is the one the warehouse would take. Failing that, it is the one spelled exactly so,
+        or the only one that differs in case alone.
         """
-        for spelling in (self.text if self.quoted else fold(self.text), self.text):
+        for spelling in (self.taken(fold), self.text):
             if spelling in stored:
                 return spelling
         alike = [name for name in stored if name.casefold() == self.text.casefold()]

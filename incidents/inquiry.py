@@ -95,7 +95,7 @@ class Jobs:
                 except OutsideError as error:
                     self._answers[key] = error
         if isinstance(answer := self._answers[key], OutsideError):
-            raise answer
+            raise answer.with_traceback(None)
         return answer
 
     def fit(self, job: JobName, need: Need) -> Fit:
@@ -106,7 +106,7 @@ class Jobs:
             except OutsideError as error:
                 self._fits[key] = error
         if isinstance(answer := self._fits[key], OutsideError):
-            raise answer
+            raise answer.with_traceback(None)
         return answer
 
 

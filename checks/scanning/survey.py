@@ -28,5 +28,5 @@ class Survey:
         """Raises whatever kept the place's database from being read."""
         found = self._found[place.warehouse, place.relation.database]
         if isinstance(found, OutsideError):
-            raise found
+            raise found.with_traceback(None)  # Or it would keep the frames of every table.
         return found.get(place.relation)

@@ -65,7 +65,8 @@ class Answer:
     rows: Sequence[Sequence[Any]]
 
     def by_name(self) -> list[dict[str, Any]]:
-        return [dict(zip(map(str.lower, self.names), row, strict=True)) for row in self.rows]
+        names = [name.lower() for name in self.names]
+        return [dict(zip(names, row, strict=True)) for row in self.rows]
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,9 @@ _MANY_TABLES = 50  # A filter on more names than this costs more than listing th
 
 
 class ListedWarehouse(Warehouse):
+    has_index_of_names = False
+    """Then an exact spelling is tried first, since a search in any case reads the whole catalog."""
+
     @abstractmethod
     def catalog(self, database: Identifier | None) -> exp.Select:
         """Every column of a database, or of the default one.
@@ -29,12 +32,29 @@ class ListedWarehouse(Warehouse):
     def relations(
         self, database: Identifier | None, names: Collection[TableName]
     ) -> list[Relation]:
-        listing = exp.select("*").from_(self.catalog(database).subquery("columns"))
-        has_schemas = all(name.schema for name in names)
+        listing = exp.select("*").from_(self.catalog(database).subquery("columns"), copy=False)
+        are_few, has_schemas = len(names) < _MANY_TABLES, all(name.schema for name in names)
         if has_schemas:
-            listing = listing.where(_may_be("sch", (name.schema for name in names if name.schema)))
-        if len(names) < _MANY_TABLES or not has_schemas:
-            listing = listing.where(_may_be("tbl", (name.table for name in names)))
+            listing.where(_may_be("sch", (n.schema for n in names if n.schema)), copy=False)
+        if are_few and self.has_index_of_names:
+            spelled = _is_in(exp.column("tbl"), (name.table.taken(self.fold) for name in names))
+            found = self._listed(listing.where(spelled), names)
+            if all(any(self._takes(name, each) for each in found) for name in names):
+                return found
+        if are_few or not has_schemas:
+            listing.where(_may_be("tbl", (name.table for name in names)), copy=False)
+        return self._listed(listing, names)
+
+    def table_names(self, database: Identifier | None) -> list[TableName]:
+        columns = self.catalog(database).subquery("columns")
+        listing = exp.select("db", "sch", "tbl").distinct().from_(columns)
+        return [
+            TableName(tuple(map(Identifier, row if database else row[1:])))
+            for row in sorted(map(tuple, self.query(listing).rows))
+            if row[1].lower() not in ("information_schema", "pg_catalog")
+        ]
+
+    def _listed(self, listing: exp.Select, names: Collection[TableName]) -> list[Relation]:
         wanted, tables = {name.table.text.casefold() for name in names}, defaultdict(list)
         for row in self.query(listing).by_name():
             if row["tbl"].casefold() in wanted:
@@ -48,14 +68,12 @@ class ListedWarehouse(Warehouse):
             relations.append(self._refreshed(relation) if first.get("may_lag") else relation)
         return relations
 
-    def table_names(self, database: Identifier | None) -> list[TableName]:
-        columns = self.catalog(database).subquery("columns")
-        listing = exp.select("db", "sch", "tbl").distinct().from_(columns)
-        return [
-            TableName(tuple(map(Identifier, row if database else row[1:])))
-            for row in sorted(map(tuple, self.query(listing).rows))
-            if row[1].lower() not in ("information_schema", "pg_catalog")
-        ]
+    def _takes(self, name: TableName, relation: Relation) -> bool:
+        """Whether the warehouse itself would read this table under that name."""
+        is_there = (
+            name.schema.taken(self.fold) == relation.schema if name.schema else relation.on_path
+        )
+        return is_there and name.table.taken(self.fold) == relation.name
 
     def _refreshed(self, relation: Relation) -> Relation:
         try:
@@ -83,6 +101,9 @@ def _may_be(column: str, names: Iterable[Identifier]) -> exp.Expr:
     spellings = {
         spelling for name in names for spelling in (name.text, name.text.lower(), name.text.upper())
     }
-    wanted = [exp.Literal.string(spelling) for spelling in sorted(spellings)]
     stored = exp.column(column)
-    return exp.or_(stored.isin(*wanted), exp.Lower(this=stored).isin(*wanted))
+    return exp.or_(_is_in(stored, spellings), _is_in(exp.Lower(this=stored), spellings))
+
+
+def _is_in(stored: exp.Expr, spellings: Iterable[str]) -> exp.Expr:
+    return stored.isin(*map(exp.Literal.string, sorted(spellings)))

@@ -72,6 +72,7 @@ class PostgresSettings(WarehouseSettings):
 
 class Postgres(ListedWarehouse):
     dialect = "postgres"
+    has_index_of_names = True
 
     def __init__(self, name: str, settings: PostgresSettings) -> None:
         super().__init__(name, settings)

@@ -75,7 +75,7 @@ class Journal:
 
     def _read(self, days: Interval, clock: Clock) -> CreditTrail:
         if self._failure and clock() < self._failure[0] + _SAME_SWEEP:
-            raise self._failure[1]
+            raise self._failure[1].with_traceback(None)
         try:
             return self.tracer.trail(days, clock())
         except OutsideError as error:

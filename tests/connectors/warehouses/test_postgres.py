@@ -1,5 +1,10 @@
 import pytest
 
+from checks.places import Place
+from checks.scanning.survey import Survey
+from connectors.warehouses.catalog import require
+from core.errors import OutsideError
+from core.names import TableName
 from tests.support.gate import Gate
 from tests.support.machine import free_port
 
@@ -69,3 +74,25 @@ def test_a_connection_that_was_ended_between_two_statements_is_replaced(
         postgres_warehouse.run(f"SELECT pg_terminate_backend({backend}, 5000)")
 
         assert client.execute("SELECT 1").rows == [(1,)]
+
+
+@pytest.mark.parametrize("typed", ["orders", "public.orders"])
+def test_a_table_in_another_case_is_found_though_an_exact_namesake_is_elsewhere(
+    postgres_warehouse, connect, typed
+):
+    postgres_warehouse.run(
+        'CREATE SCHEMA old; CREATE TABLE old.orders (x int); CREATE TABLE public."OrDers" (x int)'
+    )
+    found = require(connect(postgres_warehouse.settings), TableName.parse(typed))
+    assert (found.schema, found.name) == ("public", "OrDers")
+
+
+def test_an_outage_that_is_met_for_table_after_table_keeps_none_of_their_frames(connect):
+    away = connect({"type": "postgres", "url": f"postgresql://127.0.0.1:{free_port()}/db"})
+    place = Place("orders", away, TableName.parse("orders"))
+    survey, depths = Survey([place]), set()
+    for _ in range(3):
+        with pytest.raises(OutsideError) as raised:
+            survey.find(place)
+        depths.add(len(raised.traceback))
+    assert len(depths) == 1

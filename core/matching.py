@@ -8,12 +8,13 @@ from core.errors import Mistake
 from core.wording import did_you_mean, quote, series
 
 _SHORTEST_PART = 3  # Fewer letters are in too many names to have been meant for one.
+_QUOTES = re.compile("[\"'`\u2018\u2019\u201c\u201d]")
+_GAPS = re.compile(r"[\s_\u2010-\u2014-]+")
 
 
 def fold(name: str) -> str:
     """Without its case and its quotes, and with underscores for hyphens and spaces."""
-    unquoted = re.sub("[\"'`\u2018\u2019\u201c\u201d]", "", name).strip(" .,:;?!")
-    return re.sub(r"[\s_\u2010-\u2014-]+", "_", unquoted.casefold())
+    return _GAPS.sub("_", _QUOTES.sub("", name).strip(" .,:;?!").casefold())
 
 
 def is_among(typed: str, names: Iterable[str]) -> bool:

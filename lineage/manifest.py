@@ -207,8 +207,11 @@ class Manifest(Struct):
 
     def models(self) -> dict[str, Entry]:
         """Those that this project builds."""
-        nodes = self.nodes.items()
-        return {id: n for id, n in nodes if n.resource_type == "model" and not n.is_stub}
+        return {id: node for id, node in self.nodes.items() if self.builds(id)}
+
+    def builds(self, id: str) -> bool:
+        node = self.nodes.get(id)
+        return node is not None and node.resource_type == "model" and not node.is_stub
 
     def project(self) -> str | None:
         """Its name. Before dbt 1.6 a manifest has only the name's hash."""

@@ -88,8 +88,7 @@ class Fitting:
 
     @cached_property
     def _appending(self) -> list[Node]:
-        nodes = self.damage.watches.graph.nodes
-        return [nodes[id] for id, recipe in self.damage.recipes.items() if recipe.appends]
+        return [self.damage.watches.graph.nodes[id] for id in self.damage.recipes.appending]
 
     def _project(self, job: JobName) -> tuple[Model, ...]:
         """Every model. It is the same for each of a sweep's incidents."""

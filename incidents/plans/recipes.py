@@ -72,6 +72,10 @@ class Recipes(dict[str, Recipe]):
     def __missing__(self, id: str) -> Recipe:
         return Recipe()
 
+    @cached_property
+    def appending(self) -> list[str]:
+        return [id for id, recipe in self.items() if recipe.appends]
+
 
 _known: WeakKeyDictionary[Graph, Recipes] = WeakKeyDictionary()
 

@@ -29,7 +29,7 @@ class Past:
         self.projects = {
             id: project
             for project in context.watches.origin.projects
-            for id in project.manifest.models().keys() & self.present.keys()
+            for id in filter(project.manifest.builds, self.present)
         }
         self._revisions: dict[Project, dict[str, list[Revision]]] = {}
 

@@ -137,7 +137,9 @@ class Worker:
                 if now - renewed > lease.total_seconds() / 3:
                     self._renew(lease)
                     renewed = now
-                for queue in Queue:
+                with self._store.read() as tx:
+                    queues = jobs.queues_with_work(tx, self._name)
+                for queue in queues:
                     self._fill(queue)
             except OutsideError as error:
                 log.warning("%s", error)

@@ -19,7 +19,7 @@ MEMBERS_ONLY = "Headwater answers only members of its own workspace."
 
 
 class ShowHome(Job, frozen=True):
-    queue: ClassVar[Queue] = Queue.NOTICES
+    queue: ClassVar[Queue] = Queue.DECISIONS  # Someone is waiting, so not behind a storm of cards.
     user: str
     team: str
     notice: str | None = None

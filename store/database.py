@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import datetime
@@ -69,6 +69,23 @@ def fenced(check: Callable[[Transaction], None]) -> Iterator[None]:
         _fence.reset(token)
 
 
+class _Turn:
+    """Threads queue here, where SQLite would have them sleep and poll.
+
+    Whoever is next holds the gate, so a sweep that writes batch after batch cannot pass a click.
+    """
+
+    def __init__(self) -> None:
+        self._gate, self._writing = threading.Lock(), threading.Lock()
+
+    def __enter__(self) -> None:
+        with self._gate:
+            self._writing.acquire()
+
+    def __exit__(self, *error: object) -> None:
+        self._writing.release()
+
+
 class Store:
     def __init__(self, url: URL, clock: Clock) -> None:
         self.url = url
@@ -76,10 +93,7 @@ class Store:
         self._is_sqlite = url.get_backend_name() == "sqlite"
         self.changed = threading.Event()
         """Set whenever this process writes. Others' writes are found by looking again."""
-        # Threads queue here in turn, where SQLite would have them sleep and poll.
-        self._turn: AbstractContextManager[object] = (
-            threading.Lock() if self._is_sqlite else nullcontext()
-        )
+        self._turn = _Turn() if self._is_sqlite else nullcontext()
         patience = "timeout" if self._is_sqlite else "connect_timeout"
         self.engine = create_engine(
             url,

@@ -5,12 +5,16 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 from functools import cache
+from itertools import compress
 from typing import Any, ClassVar, TypeVar
 
 from msgspec import Struct
 from sqlalchemy import (
     ColumnElement,
+    Executable,
+    FromClause,
     Update,
+    and_,
     bindparam,
     case,
     delete,
@@ -30,6 +34,11 @@ from store.tables import Moment, jobs
 
 # How long a finished job's key is kept. Slack's retries and replicas' ticks come within minutes.
 _KEYS_KEPT = timedelta(hours=6)
+
+# Built once, since one or two are asked for nearly every job that is added.
+_HAS_KEY = select(jobs.c.id).where(jobs.c.key == bindparam("key"))
+_WAITS = select(jobs.c.id).filter_by(body=bindparam("body"), finished_at=None, leased_until=None)
+_WAITS_IN_LANE = _WAITS.filter_by(lane=bindparam("lane"))
 
 
 class Queue(StrEnum):
@@ -108,13 +117,12 @@ def _row(job: Job) -> dict[str, Any]:
 
 
 def has_key(tx: Transaction, key: str) -> bool:
-    return bool(tx.db.scalar(select(exists().where(jobs.c.key == key))))
+    return bool(tx.db.scalar(_HAS_KEY, {"key": key}))
 
 
 def is_waiting(tx: Transaction, job: Job) -> bool:
     """Whether the same job is enqueued and not being worked on."""
-    same = (jobs.c.lane == job.lane, jobs.c.body == encode(job), jobs.c.finished_at.is_(None))
-    return bool(tx.db.scalar(select(exists().where(*same, jobs.c.leased_until.is_(None)))))
+    return bool(tx.db.scalar(_WAITS_IN_LANE if job.lane else _WAITS, _row(job)))
 
 
 def unfinished(tx: Transaction, kind: type[J]) -> list[J]:
@@ -138,27 +146,43 @@ def claim(
     return Claim(row.id, row.claims, row.failures, row.body, row.strikes) if row else None
 
 
+def queues_with_work(tx: Transaction, worker: str) -> list[Queue]:
+    """Those in which a claim may find something. Unlike a claim, this holds up no writer."""
+    answers = tx.db.execute(_looking(), {"worker": worker, "now": tx.now}).one()
+    return list(compress(Queue, answers))
+
+
+@cache
+def _looking() -> Executable:
+    """Built once, since an idle worker sends it many times a second."""
+    return select(*(exists().where(_is_ready(jobs), jobs.c.queue == each) for each in Queue))
+
+
+def _is_ready(job: FromClause) -> ColumnElement[bool]:
+    earlier, now = jobs.alias("earlier"), bindparam("now", type_=Moment)
+    return and_(
+        job.c.finished_at.is_(None),
+        job.c.due_at <= now,
+        or_(
+            job.c.leased_until.is_(None),
+            job.c.leased_until <= now,
+            job.c.reserved_for == bindparam("worker"),
+        ),
+        ~exists().where(
+            earlier.c.lane == job.c.lane, earlier.c.finished_at.is_(None), earlier.c.id < job.c.id
+        ),
+    )
+
+
 @cache
 def _claiming() -> Update:
-    """Built once, since an idle worker sends it many times a second."""
-    ready, earlier, now = jobs.alias("ready"), jobs.alias("earlier"), bindparam("now", type_=Moment)
+    ready = jobs.alias("ready")
     first_ready = (
         select(ready.c.id)
         .where(
-            ready.c.finished_at.is_(None),
+            _is_ready(ready),
             ready.c.queue == bindparam("wanted"),
-            ready.c.due_at <= now,
             ready.c.id.not_in(bindparam("own", expanding=True)),
-            or_(
-                ready.c.leased_until.is_(None),
-                ready.c.leased_until <= now,
-                ready.c.reserved_for == bindparam("worker"),
-            ),
-            ~exists().where(
-                earlier.c.lane == ready.c.lane,
-                earlier.c.finished_at.is_(None),
-                earlier.c.id < ready.c.id,
-            ),
         )
         .order_by(ready.c.due_at, ready.c.id)
         .limit(1)

@@ -129,3 +129,18 @@ def test_a_worker_that_has_stalled_does_not_take_its_own_job_a_second_time(store
     with store.write() as tx:
         assert jobs.claim(tx, Queue.NOTICES, "a", LEASE, in_hand=[held]) is None
     assert claim(store, "b").id == held.id
+
+
+def test_a_queue_has_work_only_while_a_claim_would_find_some(store):
+    def with_work(worker="a"):
+        with store.read() as tx:
+            return jobs.queues_with_work(tx, worker)
+
+    enqueue(store, Errand("first", "line"), Errand("second", "line"))
+    assert with_work() == [Queue.NOTICES]
+
+    first = claim(store)
+    assert with_work() == []
+
+    act(store, jobs.postpone, first, timedelta(), "a", LEASE)
+    assert (with_work("a"), with_work("b")) == ([Queue.NOTICES], [])

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 from zoneinfo import ZoneInfo
 
 from checks.kinds.base import Check
@@ -22,9 +22,6 @@ from core.names import TableName
 from core.schedules import Schedule
 from core.wording import quote
 from lineage.model import Node
-
-if TYPE_CHECKING:
-    pass
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,7 +159,8 @@ class CreditsWatch:
         return [CheckId(self.name, CREDITS)]
 
 
-Watch = TableWatch | StreamWatch | MetricWatch | InspectionWatch | CreditsWatch
+DataWatch = TableWatch | StreamWatch | MetricWatch
+Watch = DataWatch | InspectionWatch | CreditsWatch
 
 
 def named(subject: str) -> str:

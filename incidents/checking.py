@@ -8,8 +8,8 @@ from msgspec import structs
 
 from checks.fitting import measure_fitted
 from checks.measure import Known, Measurement
-from checks.results import Status
-from checks.watches import CreditsWatch, InspectionWatch, TableWatch, Watch
+from checks.results import Result, Status
+from checks.watches import CreditsWatch, DataWatch, InspectionWatch, TableWatch, Watch
 from checks.watchlist import Watchlist
 from core.errors import Fault
 from incidents import latest, pasts, records
@@ -43,46 +43,12 @@ def check(context: Context, names: Collection[str], *, afresh: bool = False) -> 
 
     `afresh` takes dbt's word only for what Headwater cannot measure.
     """
-    with context.store.read() as tx:
-        incidents = records.all_open(tx)
     watches = copy(context.watches)  # As they are now. A new manifest may come meanwhile.
-    inspections = [w for name in names if isinstance(w := watches.get(name), InspectionWatch)]
-    measurement = Measurement()
-    spenders = [w for name in names if isinstance(w := watches.get(name), CreditsWatch)]
-    apart = {watch.name for watch in inspections} | {watch.name for watch in spenders}
-    wanted = [name for name in names if name in watches and name not in apart]
+    asked = [watches[name] for name in names if name in watches]
     billed = {each: each.meter.billed for each in context.systems.warehouses.values()}
-    while wanted:
-        places = [w.place for name in wanted if isinstance(w := watches[name], TableWatch)]
-        with context.store.read() as tx:
-            known = Known(latest.columns(tx, places), pasts.of(tx, wanted))
-        measured = _measure(context, [watches[name] for name in wanted], known, afresh)
-        if refused := [each for each in measured.results if each.verdict.fault in _REFUSALS]:
-            from incidents.probing.changes.unreadable_views import explained
-
-            failures = explained(context, refused, known)
-            measured.results = [failures.get(each.check, each) for each in measured.results]
-        measurement.add(measured)
-        if incidents or measurement.subjects(Status.FAIL):
-            watches.lineage.update(context.store, context.focus(measurement.subjects()))
-        # A failure may start further up, and a recovery may have reached further down.
-        related = [watch.name for watch in watches.upstream(*measurement.subjects(Status.FAIL))]
-        passing = {each.check for each in measurement.results if each.status is Status.PASS}
-        for incident in incidents:
-            if any(failure.check in passing for failure in incident.failing):
-                related += incident.subjects
-        done = measurement.subjects()
-        wanted = [name for name in dict.fromkeys(related) if name in watches and name not in done]
-    if inspections:
-        from incidents.chores.finding import inspect
-
-        measurement.results += [inspect(context, watch) for watch in inspections]
-    if spenders or CreditsWatch.EVERY in apart:
-        from incidents.cost import watching
-
-        measurement.results += watching.measure(
-            context, spenders, every=CreditsWatch.EVERY in apart
-        )
+    data = [watch.name for watch in asked if isinstance(watch, DataWatch)]
+    measurement = _measure_with_relatives(context, watches, data, afresh)
+    measurement.results += _look_into_topics(context, asked)
     measurement.results = [r for r in measurement.results if context.watches.has_check(r.check)]
     if any(not watches[name].node.is_from_dbt for name in measurement.views):
         _read_views_daily(context, watches, names)
@@ -90,10 +56,46 @@ def check(context: Context, names: Collection[str], *, afresh: bool = False) -> 
         from incidents.versions.recording import record  # Without lineage nothing needs it.
 
         is_away = any(r.verdict.fault and r.verdict.fault.passes for r in measurement.results)
-        record(
-            context, watches, [w for w, n in billed.items() if w.meter.billed > n and not is_away]
-        )
+        awake = [each for each, was in billed.items() if each.meter.billed > was and not is_away]
+        record(context, watches, awake)
     return measurement
+
+
+def _measure_with_relatives(
+    context: Context, watches: Watchlist, wanted: list[str], afresh: bool
+) -> Measurement:
+    """A failure may start further up, and a recovery may have reached further down."""
+    with context.store.read() as tx:
+        incidents = records.all_open(tx)
+    measurement = Measurement()
+    while wanted:
+        measurement.add(_measure(context, [watches[name] for name in wanted], afresh))
+        done, failing = measurement.subjects(), measurement.subjects(Status.FAIL)
+        if incidents or failing:
+            watches.lineage.update(context.store, context.focus(done))
+        related = [watch.name for watch in watches.upstream(*failing)]
+        passing = {each.check for each in measurement.results if each.status is Status.PASS}
+        for incident in incidents:
+            if any(failure.check in passing for failure in incident.failing):
+                related += incident.subjects
+        wanted = [name for name in dict.fromkeys(related) if name in watches and name not in done]
+    return measurement
+
+
+def _look_into_topics(context: Context, watches: Collection[Watch]) -> list[Result]:
+    """Chores and credits. No lineage leads from them to anything else."""
+    inspections = [watch for watch in watches if isinstance(watch, InspectionWatch)]
+    spenders = [watch for watch in watches if isinstance(watch, CreditsWatch)]
+    results = []
+    if inspections:
+        from incidents.chores.finding import inspect
+
+        results += [inspect(context, watch) for watch in inspections]
+    if (every := any(watch.name == CreditsWatch.EVERY for watch in inspections)) or spenders:
+        from incidents.cost import watching
+
+        results += watching.measure(context, spenders, every=every)
+    return results
 
 
 def _read_views_daily(context: Context, watches: Watchlist, names: Collection[str]) -> None:
@@ -105,8 +107,22 @@ def _read_views_daily(context: Context, watches: Watchlist, names: Collection[st
         watches.lineage.update(context.store, context.focus(names))
 
 
-def _measure(context: Context, watches: list[Watch], known: Known, afresh: bool) -> Measurement:
-    """Measure whatever dbt has not just measured."""
+def _measure(context: Context, watches: list[Watch], afresh: bool) -> Measurement:
+    places = [watch.place for watch in watches if isinstance(watch, TableWatch)]
+    with context.store.read() as tx:
+        known = Known(latest.columns(tx, places), pasts.of(tx, [watch.name for watch in watches]))
+    measured = _measure_unless_dbt_has(context, watches, known, afresh)
+    if refused := [each for each in measured.results if each.verdict.fault in _REFUSALS]:
+        from incidents.probing.changes.unreadable_views import explained
+
+        failures = explained(context, refused, known)
+        measured.results = [failures.get(each.check, each) for each in measured.results]
+    return measured
+
+
+def _measure_unless_dbt_has(
+    context: Context, watches: list[Watch], known: Known, afresh: bool
+) -> Measurement:
     if not context.watches.origin.has_tests:
         return measure_fitted(watches, context.store.clock, known)
     from incidents import dbt_results  # Only a configuration that needs it pays for its import.

@@ -85,11 +85,11 @@ def investigate(context: Context, job: Investigate) -> None:
             [incident] if incident.state is State.OPEN and incident.failing and is_watched else []
         )
 
-    subjects = [name for incident in still_open() for name in incident.subjects]
-    context.watches.lineage.update(context.store, context.focus(subjects))
-    stage = Diagnosing(context, context.diagnosis.limit)
-    stage.diagnose(still_open())
-    stage.propose(still_open())
+    for incident in still_open():
+        context.watches.lineage.update(context.store, context.focus(incident.subjects))
+        stage = Diagnosing(context, context.diagnosis.limit)
+        stage.diagnose([incident])
+        stage.propose(still_open())  # Its diagnosis may have split it, or merged it away.
 
 
 @dataclass(frozen=True)

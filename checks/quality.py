@@ -77,7 +77,7 @@ class Dimension:
         points = 100 * self.tally[Standing.PASSING] + 50 * self.tally[Standing.TOLERATED]
         return points // self.tally.total() // (2 if self.tally[Standing.FAILING] else 1)
 
-    @property
+    @cached_property
     def is_judged(self) -> bool:
         return any(self.tally[s] for s in (Standing.PASSING, Standing.TOLERATED, Standing.FAILING))
 

@@ -204,7 +204,7 @@ def deliver_digest(desk: Desk, notice: DigestNotice) -> None:
     if not (domain.channel and notice.period in timetable.crons):
         return
     since = timetable.since(notice.period, notice.tick, lambda t: desk.outbox.channel_of(key(t)))
-    digest = gather(desk.context, notice.domain, notice.period, since, notice.tick)
+    [digest] = gather(desk.context, [notice.domain], notice.period, since, notice.tick)
     message = digest_card.render(digest, desk.names.of, partial(card_url, desk))
     message = _addressed(desk.context, notice.domain, message)
     desk.outbox.show(key(notice.tick), domain.channel, message)

@@ -13,7 +13,7 @@ from incidents.context import Context
 from incidents.directory import Directory
 from incidents.events import StepAsked, StepDone, UndoEnded
 from incidents.model import Incident, Request, State
-from incidents.overview import Overview, overview
+from incidents.overview import Overview, overviews
 from store.database import Transaction
 
 RECENT = timedelta(days=7)  # One turn on call.
@@ -55,7 +55,7 @@ def agenda(context: Context, user: str, directory: Directory) -> Agenda:
         incidents = records.all_open(tx, with_wishes=True)
         incidents.sort(key=lambda each: -each.attention.severity.rank)
         steps = {each.id: _step_in_hand(tx, each) for each in incidents if each.state.is_under_way}
-        domains = [overview(tx, context, name) for name in context.domains]
+        domains = overviews(tx, context, context.domains)
         halt, muted, mended = halts.in_force(tx), mutes.ahead(tx), _mended(tx)
     person, duties = review.Person(user, directory), []
     for incident in incidents:

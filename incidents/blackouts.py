@@ -5,15 +5,16 @@ store, since they hold again once it answers.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 
 from msgspec import structs
 from sqlalchemy import select
 
 from checks.quality import Exceptions
-from checks.results import CheckId, Result, Status
+from checks.results import CheckId, Result, Verdict
 from checks.watches import StreamWatch, TableWatch, Watch
 from core.errors import Fault
 from incidents import latest
@@ -24,27 +25,36 @@ from store.tables import troubles
 
 @dataclass(frozen=True)
 class Blackout:
-    since: datetime
-    missed: list[Result]
-    """The errors of the checks that were tried in it."""
-    unknown: list[Result]
-    """An error for each check that it hides. There are none once the system has answered."""
+    verdict: Verdict
+    measured_at: datetime
+    watches: Mapping[str, Watch]
+    """Those that it hides. There are none once the system has answered."""
+    spared: Set[CheckId] = frozenset()
+    """The checks with a trouble of their own."""
+
+    def unknown(self, checks: Iterable[CheckId]) -> Iterator[Result]:
+        """An error for each of these that it hides."""
+        for check in checks:
+            if check.subject in self.watches and check not in self.spared:
+                yield Result(check, self.verdict, self.measured_at)
+
+    def errors(self) -> Iterator[Result]:
+        """One for each watch, as in `latest.errors`."""
+        for watch in self.watches.values():
+            yield from islice(self.unknown(watch.checks), 1)
 
 
 def known(tx: Transaction, context: Context, names: Collection[str]) -> dict[CheckId, Result]:
     """The latest results, as people are to be shown them."""
-    results, wanted = latest.results(tx, names), set(names)
-    for blackout in current(tx, context, latest.errors(tx)).values():
-        results |= {each.check: each for each in blackout.unknown if each.subject in wanted}
-    return results
+    watches = [watch for name in names if (watch := context.watches.get(name))]
+    return latest.results(tx, names) | _hidden(tx, context, watches)
 
 
-def exceptions(tx: Transaction, context: Context, checks: Collection[CheckId]) -> Exceptions:
+def exceptions(tx: Transaction, context: Context, watches: Collection[Watch]) -> Exceptions:
     """As `known`, for a great many checks."""
-    found, wanted = latest.exceptions(tx, checks), set(checks)
-    for blackout in current(tx, context, latest.errors(tx)).values():
-        found |= {each.check: each for each in blackout.unknown if each.check in wanted}
-    return found
+    hidden = _hidden(tx, context, watches)
+    rest = [check for watch in watches for check in watch.checks if check not in hidden]
+    return latest.exceptions(tx, rest) | hidden
 
 
 def current(tx: Transaction, context: Context, errors: Iterable[Result]) -> dict[str, Blackout]:
@@ -62,21 +72,26 @@ def is_dark(context: Context, result: Result) -> bool:
     return watch is not None and trouble is not None and trouble == _system(watch)
 
 
+def _hidden(tx: Transaction, context: Context, watches: Collection[Watch]) -> dict[CheckId, Result]:
+    errors = latest.errors(tx, set(filter(None, map(_system, watches))))
+    return {
+        result.check: result
+        for blackout in current(tx, context, errors).values()
+        for result in blackout.unknown(check for watch in watches for check in watch.checks)
+    }
+
+
 def _blackout(tx: Transaction, context: Context, system: str, missed: list[Result]) -> Blackout:
     opened = select(troubles.c.opened_at).filter_by(cause=system, closed_at=None)
     since = min([*tx.db.scalars(opened), *(each.measured_at for each in missed)])
-    watches = [watch for watch in context.watches.values() if _system(watch) == system]
-    results = latest.results(tx, [watch.name for watch in watches])
-    # A lock may be on one table alone, so meeting it again says nothing of the others.
-    refusals = [each.measured_at for each in missed if each.verdict.fault is not Fault.BUSY]
-    last = max(refusals, default=since)
-    if any(r.measured_at > last and r.status is not Status.ERROR for r in results.values()):
-        return Blackout(since, missed, [])
     newest = max(missed, key=lambda each: each.measured_at)
     verdict = structs.replace(newest.verdict, since=since)
-    own_trouble = {id for id, r in results.items() if r.verdict.trouble not in (None, system)}
-    hidden = (check for watch in watches for check in watch.checks if check not in own_trouble)
-    return Blackout(since, missed, [Result(id, verdict, newest.measured_at) for id in hidden])
+    watches = {w.name: w for w in context.watches.values() if _system(w) == system}
+    # A lock may be on one table alone, so meeting it again says nothing of the others.
+    refusals = [each.measured_at for each in missed if each.verdict.fault is not Fault.BUSY]
+    if not watches.keys().isdisjoint(latest.answered_since(tx, max(refusals, default=since))):
+        return Blackout(verdict, newest.measured_at, {})
+    return Blackout(verdict, newest.measured_at, watches, latest.in_other_trouble(tx, system))
 
 
 def _system(watch: Watch) -> str | None:

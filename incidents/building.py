@@ -63,7 +63,7 @@ class Building:
             return measurement
         with self.context.store.read() as tx:
             known_bad = _known_to_fail(tx, measurement.subjects())
-            unwell = (each.check for each in measurement.results if each.status is not Status.PASS)
+            unwell = (each.check for each in measurement.results if _is_unwell(each))
             # Nothing else can have to wait.
             last = latest.results(
                 tx, {id.subject for id in (*unwell, *known_bad, *measurement.memories)}
@@ -154,14 +154,20 @@ class Building:
                     yield _Wait(builder, run, since + allowance)
 
 
+def _is_unwell(result: Result) -> bool:
+    """In a way that could be a build's doing, as an outage could not."""
+    if result.status is Status.ERROR:
+        return result.verdict.fault in _BUILD_FAULTS
+    return result.status is not Status.PASS
+
+
 def _is_news(result: Result, before: Result | None, known_bad: Collection[CheckId]) -> bool:
     """Whether it would raise or end an alarm, and could be a build's doing."""
     match result.status:
         case Status.FAIL:
             return True
         case Status.ERROR:  # A trouble that has been told of would end, and be told again.
-            is_told = before and before.status is Status.ERROR
-            return result.verdict.fault in _BUILD_FAULTS and not is_told
+            return _is_unwell(result) and not (before and before.status is Status.ERROR)
         case Status.NO_DATA:
             return not result.message.startswith(DOES_NOT_APPLY)
     return result.check in known_bad and not result.verdict.tolerated

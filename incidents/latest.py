@@ -1,17 +1,31 @@
 """The latest that is known of each check and table."""
 
 from collections.abc import Collection, Iterable, Iterator
+from datetime import datetime
 
 from sqlalchemy import ColumnElement, case, func, select, true
 
 from checks.measure import Columns, Measurement
 from checks.quality import Exceptions
 from checks.results import CheckId, Result, Status
-from core.batches import batched
 from incidents import pasts
 from store.database import Transaction, decode, encode
-from store.rows import MOST_NAMES, put, remove
+from store.rows import Lookup, put, remove
 from store.tables import latest_results, seen_tables
+
+
+def _as_one_list(json: ColumnElement[str]) -> ColumnElement[str]:
+    return "[" + func.coalesce(func.aggregate_strings(json, ","), "") + "]"
+
+
+_row = latest_results.c
+_is_exception = (_row.status != Status.PASS) | _row.result.contains('"tolerated":true')
+_RESULTS = Lookup(select(_row.result), by=_row.subject)
+_IDS_AND_EXCEPTIONS = Lookup(
+    select(_as_one_list(_row.check_id), _as_one_list(case((_is_exception, _row.result)))),
+    by=_row.subject,
+)
+_SEEN = Lookup(select(seen_tables), by=seen_tables.c.place)
 
 
 def results(tx: Transaction, subjects: Iterable[str] | None = None) -> dict[CheckId, Result]:
@@ -21,50 +35,51 @@ def results(tx: Transaction, subjects: Iterable[str] | None = None) -> dict[Chec
 
 def one_by_one(tx: Transaction, subjects: Iterable[str]) -> Iterator[Result]:
     """For so many that they should not all be in memory."""
-    for some in batched(subjects, MOST_NAMES):
-        yield from _load(tx, latest_results.c.subject.in_(some))
+    return (decode(text, Result) for (text,) in _RESULTS(tx, subjects))
 
 
 def exceptions(tx: Transaction, checks: Collection[CheckId]) -> Exceptions:
-    """Nearly all checks simply pass, and their results are not even fetched."""
-    row = latest_results.c
-    is_exception = (row.status != Status.PASS) | row.result.contains('"tolerated":true')
-    wanted = select(row.check_id, case((is_exception, row.result)))
-    stored: dict[str, str | None] = {}
-    for some in batched(dict.fromkeys(check.subject for check in checks), MOST_NAMES):
-        stored.update(tx.db.execute(wanted.where(row.subject.in_(some))).all())
-    found: Exceptions = {}
-    for check in checks:
-        if (id := encode(check)) not in stored:
-            found[check] = None
-        elif text := stored[id]:
-            found[check] = decode(text, Result)
-    return found
+    """Nearly all checks simply pass. Their results are not fetched, and their ids only in bulk."""
+    never_run, found = set(checks), Exceptions()
+    for ids, unusual in _IDS_AND_EXCEPTIONS(tx, dict.fromkeys(each.subject for each in checks)):
+        never_run.difference_update(decode(ids, list[CheckId]))
+        found |= {result.check: result for result in decode(unusual, list[Result])}
+    return {check: found.get(check) for check in checks if check in found or check in never_run}
 
 
 def checks(tx: Transaction) -> Iterator[CheckId]:
-    ids: Iterable[str] = tx.db.scalars(select(latest_results.c.check_id))
+    ids: Iterable[str] = tx.db.scalars(select(_row.check_id))
     return (decode(id, CheckId) for id in ids)
 
 
-def errors(tx: Transaction) -> list[Result]:
-    return list(_load(tx, latest_results.c.status == Status.ERROR))
+def errors(tx: Transaction, troubles: Collection[str] | None = None) -> list[Result]:
+    """Of a table's checks that met one trouble together, one stands for all."""
+    which = _row.trouble.is_not(None) if troubles is None else _row.trouble.in_(troubles)
+    first = select(func.min(_row.check_id)).where(which)
+    first = first.group_by(_row.trouble, _row.subject, _row.measured_at)
+    found = _load(tx, _row.check_id.in_(first))
+    return sorted(found, key=lambda each: (each.verdict.trouble or "", each.subject))
+
+
+def in_other_trouble(tx: Transaction, trouble: str) -> set[CheckId]:
+    ids: Iterable[str] = tx.db.scalars(select(_row.check_id).where(_row.trouble != trouble))
+    return {decode(id, CheckId) for id in ids}
+
+
+def answered_since(tx: Transaction, moment: datetime) -> set[str]:
+    """The subjects with a later result that is no error."""
+    later = select(_row.subject).where(_row.trouble.is_(None), _row.measured_at > moment)
+    return set(tx.db.scalars(later.distinct()))
 
 
 def tally(tx: Transaction) -> dict[Status, int]:
-    counted = select(latest_results.c.status, func.count().label("n")).group_by(
-        latest_results.c.status
-    )
+    counted = select(_row.status, func.count().label("n")).group_by(_row.status)
     return {Status(row.status): row.n for row in tx.db.execute(counted)}
 
 
 def columns(tx: Transaction, places: Iterable[str]) -> Columns:
     """Every column that each table has been seen to have."""
-    return {
-        row.place: decode(row.column_names, list[str])
-        for some in batched(places, MOST_NAMES)
-        for row in tx.db.execute(select(seen_tables).where(seen_tables.c.place.in_(some)))
-    }
+    return {row.place: decode(row.column_names, list[str]) for row in _SEEN(tx, places)}
 
 
 def record(tx: Transaction, measurement: Measurement) -> list[Result]:
@@ -75,11 +90,7 @@ def record(tx: Transaction, measurement: Measurement) -> list[Result]:
         for result in measurement.results
         if result.check not in known or known[result.check].measured_at <= result.measured_at
     ]
-    rows = [
-        {"check_id": encode(r.check), "subject": r.subject, "status": r.status, "result": encode(r)}
-        for r in current
-    ]
-    put(tx, latest_results, rows)
+    put(tx, latest_results, list(map(_as_row, current)))
 
     kept = {result.subject for result in current}
     pasts.remember(tx, {id: new for id, new in measurement.memories.items() if id.subject in kept})
@@ -98,6 +109,17 @@ def forget(tx: Transaction, checks: Collection[CheckId]) -> None:
     remove(tx, latest_results, map(encode, checks))
 
 
+def _as_row(result: Result) -> dict[str, object]:
+    return {
+        "check_id": encode(result.check),
+        "subject": result.subject,
+        "status": result.status,
+        "result": encode(result),
+        "measured_at": result.measured_at,
+        "trouble": result.verdict.trouble or "" if result.status is Status.ERROR else None,
+    }
+
+
 def _load(tx: Transaction, which: ColumnElement[bool]) -> Iterator[Result]:
-    stored: Iterable[str] = tx.db.scalars(select(latest_results.c.result).where(which)).all()
+    stored: Iterable[str] = tx.db.scalars(select(_row.result).where(which)).all()
     return (decode(text, Result) for text in stored)

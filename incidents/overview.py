@@ -1,8 +1,9 @@
 """How a domain stands: for `/headwater status`, and for its digest."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from checks.quality import Exceptions, Standing
 from incidents import blackouts, records, troubles
@@ -24,21 +25,28 @@ class Overview:
     troubles: list[Trouble]
     freezes: Sequence[Proviso] = ()
 
-    @property
+    @cached_property
     def tally(self) -> Counter[Standing]:
         passing = Counter({Standing.PASSING: self.checks - len(self.exceptions)})
         return passing + Counter(map(Standing.of, self.exceptions.values()))
 
 
-def overview(tx: Transaction, context: Context, domain: str) -> Overview:
-    watches = [watch for watch in context.watches.values() if watch.domain == domain]
-    checks = [check for watch in watches for check in watch.checks]
-    return Overview(
-        domain=domain,
-        autonomy=context.domain(domain).autonomy,
-        checks=len(checks),
-        exceptions=blackouts.exceptions(tx, context, checks),
-        open=records.open_in(tx, domain),
-        troubles=troubles.of_domain(tx, context, domain, tx.now),
-        freezes=context.domain(domain).frozen(tx.now),
-    )
+def overviews(tx: Transaction, context: Context, domains: Collection[str]) -> list[Overview]:
+    watches = {w.name: w for w in context.watches.values() if w.domain in domains}
+    checks, exceptions = Counter[str](), {domain: Exceptions() for domain in domains}
+    for watch in watches.values():
+        checks[watch.domain] += len(watch.checks)
+    for check, result in blackouts.exceptions(tx, context, watches.values()).items():
+        exceptions[watches[check.subject].domain][check] = result
+    return [
+        Overview(
+            domain=domain,
+            autonomy=context.domain(domain).autonomy,
+            checks=checks[domain],
+            exceptions=exceptions[domain],
+            open=records.open_in(tx, domain),
+            troubles=troubles.of_domain(tx, context, domain, tx.now),
+            freezes=context.domain(domain).frozen(tx.now),
+        )
+        for domain in domains
+    ]

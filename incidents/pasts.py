@@ -1,24 +1,25 @@
 """Checks' memories, and what people have said of their failures, to and from the store."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Collection, Iterable, Mapping
 
 from msgspec import structs
-from sqlalchemy import Row, Table, insert, select, update
+from sqlalchemy import insert, select, update
 
 from checks.past import Acceptance, Accepted, Past
 from checks.results import CheckId, Result, Status
-from core.batches import batched
 from store.database import Transaction, decode, encode
-from store.rows import MOST_NAMES, put
+from store.rows import Lookup, put
 from store.tables import acceptances, memories
+
+_MEMORIES = Lookup(select(memories), by=memories.c.subject)
+_ACCEPTANCES = Lookup(select(acceptances).order_by(acceptances.c.id), by=acceptances.c.subject)
 
 
 def of(tx: Transaction, subjects: Collection[str]) -> dict[CheckId, Past]:
-    memory = {row.check_id: row.memory for row in _rows(tx, memories, subjects)}
+    memory = {row.check_id: row.memory for row in _MEMORIES(tx, subjects)}
     accepted = defaultdict(list)
-    for row in _rows(tx, acceptances, subjects):
+    for row in _ACCEPTANCES(tx, subjects):
         accepted[row.check_id].append(decode(row.acceptance, Acceptance))
     return {
         decode(id, CheckId): Past(memory.get(id), tuple(accepted[id]))
@@ -41,7 +42,7 @@ def accept(tx: Transaction, check: CheckId, acceptance: Acceptance) -> None:
 
 def tolerated(tx: Transaction, subjects: Collection[str]) -> set[CheckId]:
     """The checks with an acceptance that a pass would end."""
-    said = _rows(tx, acceptances, subjects)
+    said = _ACCEPTANCES(tx, subjects)
     standing = (row for row in said if _can_lapse(decode(row.acceptance, Acceptance)))
     return {decode(row.check_id, CheckId) for row in standing}
 
@@ -49,7 +50,7 @@ def tolerated(tx: Transaction, subjects: Collection[str]) -> set[CheckId]:
 def lapse(tx: Transaction, results: Iterable[Result]) -> None:
     """Once a check has truly passed, its next failure is news, however small."""
     passed = {r.check: r for r in results if r.status is Status.PASS and not r.verdict.tolerated}
-    for row in _rows(tx, acceptances, {id.subject for id in passed}):
+    for row in _ACCEPTANCES(tx, {id.subject for id in passed}):
         result = passed.get(decode(row.check_id, CheckId))
         acceptance = decode(row.acceptance, Acceptance)
         if result and _can_lapse(acceptance) and acceptance.at <= result.measured_at:
@@ -57,13 +58,6 @@ def lapse(tx: Transaction, results: Iterable[Result]) -> None:
             tx.db.execute(
                 update(acceptances).where(acceptances.c.id == row.id).values(acceptance=lapsed)
             )
-
-
-def _rows(tx: Transaction, table: Table, subjects: Iterable[str]) -> Iterator[Row[Any]]:
-    """Each subject's in the order of their keys."""
-    for some in batched(subjects, MOST_NAMES):
-        own = select(table).where(table.c.subject.in_(some))
-        yield from tx.db.execute(own.order_by(*table.primary_key)).all()
 
 
 def _can_lapse(acceptance: Acceptance) -> bool:

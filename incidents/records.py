@@ -1,16 +1,12 @@
 """Incidents, their failures and their requests, to and from the store's rows."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Any
 
 from msgspec import structs
 from sqlalchemy import (
-    ColumnElement,
-    Row,
-    Select,
     and_,
+    bindparam,
     delete,
     exists,
     func,
@@ -20,7 +16,8 @@ from sqlalchemy import (
 )
 
 from checks.results import CheckId
-from incidents import runs
+from incidents import assembly
+from incidents.assembly import incidents_where
 from incidents.model import (
     TRANSITIONS,
     Attention,
@@ -33,29 +30,35 @@ from incidents.model import (
     State,
     Wish,
 )
-from incidents.steps import Plan
 from store.database import Transaction, decode, encode
 from store.tables import countersignatures, decisions, failures, incidents, requests, step_approvals
 
+# Built once, since one transaction may send each hundreds of times while clicks wait.
+_IS_OPEN = (failures.c.check_id == bindparam("check")) & failures.c.closed_at.is_(None)
+_NEW_INCIDENT = insert(incidents).returning(incidents.c.id)
+_CHANGE_INCIDENT = update(incidents).where(incidents.c.id == bindparam("incident"))
+_CHANGE_FAILURE = update(failures).where(_IS_OPEN)
+
 
 def find(tx: Transaction, id: int) -> Incident | None:
-    return next(iter(_load(tx, incidents.c.id == id)), None)
+    return assembly.incident(tx, id)
 
 
 def get(tx: Transaction, id: int) -> Incident:
-    [incident] = _load(tx, incidents.c.id == id)
+    incident = find(tx, id)
+    assert incident, "no incident is ever removed"
     return incident
 
 
 def all_open(tx: Transaction, *, with_wishes: bool = False) -> list[Incident]:
     """Oldest first."""
     is_open = incidents.c.closed_at.is_(None)
-    return _load(tx, is_open if with_wishes else is_open & incidents.c.wish.is_(None))
+    return incidents_where(tx, is_open if with_wishes else is_open & incidents.c.wish.is_(None))
 
 
 def open_in(tx: Transaction, domain: str) -> list[Incident]:
     is_open = incidents.c.closed_at.is_(None) & incidents.c.wish.is_(None)
-    return _load(tx, is_open & (incidents.c.domain == domain))
+    return incidents_where(tx, is_open & (incidents.c.domain == domain))
 
 
 def tally(tx: Transaction) -> dict[State, int]:
@@ -66,13 +69,15 @@ def tally(tx: Transaction) -> dict[State, int]:
 
 
 def wishes(tx: Transaction) -> list[Incident]:
-    return _load(tx, incidents.c.wish.is_not(None))
+    return incidents_where(tx, incidents.c.wish.is_not(None))
 
 
 def chores(tx: Transaction, topic: str, key: str | None = None) -> list[Incident]:
     """The latest about each of a topic's matters, or about one. Oldest first."""
     latest = select(func.max(incidents.c.id)).filter_by(topic=topic).group_by(incidents.c.matter)
-    return _load(tx, incidents.c.id.in_(latest if key is None else latest.filter_by(matter=key)))
+    return incidents_where(
+        tx, incidents.c.id.in_(latest if key is None else latest.filter_by(matter=key))
+    )
 
 
 def chore_askers(tx: Transaction, topic: str, since: datetime) -> list[str]:
@@ -84,7 +89,9 @@ def chore_askers(tx: Transaction, topic: str, since: datetime) -> list[str]:
 def newest(tx: Transaction, most: int) -> list[Incident]:
     """Newest first. Merged ones live on in others."""
     ids = select(incidents.c.id).where(incidents.c.state != State.MERGED)
-    return _load(tx, incidents.c.id.in_(ids.order_by(incidents.c.id.desc()).limit(most)))[::-1]
+    return incidents_where(tx, incidents.c.id.in_(ids.order_by(incidents.c.id.desc()).limit(most)))[
+        ::-1
+    ]
 
 
 def ids_concerning(tx: Transaction, subject: str) -> list[int]:
@@ -96,17 +103,19 @@ def ids_concerning(tx: Transaction, subject: str) -> list[int]:
 
 def under_way(tx: Transaction) -> list[Incident]:
     states = [state for state in State if state.is_under_way]
-    return _load(tx, incidents.c.closed_at.is_(None) & incidents.c.state.in_(states))
+    return incidents_where(tx, incidents.c.closed_at.is_(None) & incidents.c.state.in_(states))
 
 
 def in_outage(tx: Transaction, outage: int) -> list[Incident]:
-    return _load(tx, incidents.c.outage == outage)
+    return incidents_where(tx, incidents.c.outage == outage)
 
 
 def closed_since(tx: Transaction, moment: datetime, **having: str) -> list[Incident]:
     """`having` narrows them to one `domain`, `subject` or `state`."""
     narrowed = (incidents.c[column] == value for column, value in having.items())
-    return _load(tx, and_(incidents.c.closed_at >= moment, incidents.c.wish.is_(None), *narrowed))
+    return incidents_where(
+        tx, and_(incidents.c.closed_at >= moment, incidents.c.wish.is_(None), *narrowed)
+    )
 
 
 def repaired_since(tx: Transaction, moment: datetime) -> set[CheckId]:
@@ -123,7 +132,7 @@ def create(tx: Transaction, subject: str, domain: str, wish: Wish | None = None)
     row["wish"] = encode(wish) if wish else None
     if wish and wish.chore:
         row |= {"topic": wish.chore.topic, "matter": wish.chore.key}
-    id: int = tx.db.execute(insert(incidents).values(row).returning(incidents.c.id)).scalar_one()
+    id: int = tx.db.execute(_NEW_INCIDENT, row).scalar_one()
     return Incident(id, State.OPEN, subject, domain, tx.now, wish=wish)
 
 
@@ -177,18 +186,19 @@ def save_failure(tx: Transaction, incident_id: int, failure: Failure) -> None:
         "failure": encode(failure),
         "closed_at": tx.now if failure.mended else None,
     }
-    if not tx.db.execute(update(failures).where(_is_open(failure.check)).values(row)).rowcount:
-        tx.db.execute(insert(failures).values(check_id=encode(failure.check), **row))
+    check = encode(failure.check)
+    if not tx.db.execute(_CHANGE_FAILURE, row | {"check": check}).rowcount:
+        tx.db.execute(insert(failures), row | {"check_id": check})
 
 
 def reopen_failure(tx: Transaction, incident_id: int, failure: Failure) -> None:
     """Count a mended failure as open again, unless its check has since failed anew."""
-    if not tx.db.scalar(select(exists().where(_is_open(failure.check)))):
+    if not tx.db.scalar(select(exists().where(_IS_OPEN)), {"check": encode(failure.check)}):
         save_failure(tx, incident_id, structs.replace(failure, mended=()))
 
 
 def drop_failure(tx: Transaction, check: CheckId) -> None:
-    tx.db.execute(delete(failures).where(_is_open(check)))
+    tx.db.execute(delete(failures).where(_IS_OPEN), {"check": encode(check)})
 
 
 def add_request(tx: Transaction, request: Request) -> None:
@@ -204,14 +214,13 @@ def askers(tx: Transaction, domain: str, expiring_after: datetime) -> list[str]:
 
 
 def find_request(tx: Transaction, id: str) -> Request | None:
-    row = tx.db.execute(_REQUESTS.where(requests.c.id == id)).first()
-    return _request(tx, row, _signed(tx, [id])) if row else None
+    return assembly.request(tx, id)
 
 
 def get_request(tx: Transaction, id: str) -> Request:
-    return _request(
-        tx, tx.db.execute(_REQUESTS.where(requests.c.id == id)).one(), _signed(tx, [id])
-    )
+    request = find_request(tx, id)
+    assert request, "no request is ever removed"
+    return request
 
 
 def add_decision(tx: Transaction, request: Request, decision: Decision) -> None:
@@ -228,80 +237,5 @@ def countersign(tx: Transaction, request: Request, role: str, approver: str) -> 
     tx.db.execute(insert(countersignatures).values(row))
 
 
-_REQUESTS = select(requests, decisions.c.decision).outerjoin(decisions)
-
-
-def _load(tx: Transaction, which: ColumnElement[bool]) -> list[Incident]:
-    rows = tx.db.execute(select(incidents).where(which).order_by(incidents.c.id)).all()
-    if not rows:
-        return []
-    ids = select(incidents.c.id).where(which)
-    by_check: dict[int, dict[str, Failure]] = defaultdict(dict)  # A relapse replaces the earlier.
-    for row in tx.db.execute(
-        select(failures).where(failures.c.incident_id.in_(ids)).order_by(failures.c.id)
-    ):
-        own = by_check[row.incident_id]
-        if row.check_id not in own or own[row.check_id].mended:
-            own[row.check_id] = decode(row.failure, Failure)
-    asked = _REQUESTS.where(requests.c.incident_id.in_(ids)).order_by(requests.c.number)
-    latest = {row.incident_id: row for row in tx.db.execute(asked)}
-    signed = _signed(tx, select(requests.c.id).where(requests.c.incident_id.in_(ids)))
-    return [
-        Incident(
-            id=row.id,
-            state=State(row.state),
-            subject=row.subject,
-            domain=row.domain,
-            opened_at=row.opened_at,
-            closed_at=row.closed_at,
-            diagnosis=decode(row.diagnosis, Diagnosis) if row.diagnosis else None,
-            failures=tuple(by_check[row.id].values()),
-            request=_request(tx, latest[row.id], signed) if row.id in latest else None,
-            outage=row.outage,
-            attention=decode(row.attention or "{}", Attention),
-            wish=decode(row.wish, Wish) if row.wish else None,
-        )
-        for row in rows
-    ]
-
-
-_Signatures = tuple[dict[int, str], dict[str, tuple[str, ...]]]
-"""Who has approved each step, and who has countersigned in each role."""
-
-
-def _signed(tx: Transaction, ids: list[str] | Select[Any]) -> dict[str, _Signatures]:
-    signed: dict[str, _Signatures] = defaultdict(lambda: ({}, {}))
-    for row in tx.db.execute(select(step_approvals).where(step_approvals.c.request_id.in_(ids))):
-        approved, _ = signed[row.request_id]
-        approved[row.step] = row.approver
-    given = select(countersignatures).where(countersignatures.c.request_id.in_(ids))
-    for row in tx.db.execute(given):
-        _, roles = signed[row.request_id]
-        roles[row.role] = (*roles.get(row.role, ()), row.approver)
-    return signed
-
-
-def _request(tx: Transaction, row: Row[Any], signatures: dict[str, _Signatures]) -> Request:
-    decision = decode(row.decision, Decision) if row.decision else None
-    plan = decode(row.plan, Plan)
-    approved, signed = signatures[row.id]
-    return Request(
-        row.id,
-        row.incident_id,
-        row.number,
-        plan,
-        row.expires_at,
-        decision,
-        approved,
-        signed,
-        row.asked_by,
-        runs.steps_begun(tx, row.id) if approved else 0,
-    )
-
-
 def _update(tx: Transaction, incident: Incident, **values: object) -> None:
-    tx.db.execute(update(incidents).where(incidents.c.id == incident.id).values(values))
-
-
-def _is_open(check: CheckId) -> ColumnElement[bool]:
-    return (failures.c.check_id == encode(check)) & failures.c.closed_at.is_(None)
+    tx.db.execute(_CHANGE_INCIDENT, values | {"incident": incident.id})

@@ -35,7 +35,7 @@ def scores(context: Context, typed: str | None) -> list[Quality]:
     """From the latest results, of one table or of all."""
     wanted = [context.watches.find(typed)] if typed else list(context.watches.values())
     with context.store.read() as tx:
-        exceptions = blackouts.exceptions(tx, context, [id for w in wanted for id in w.checks])
+        exceptions = blackouts.exceptions(tx, context, wanted)
     found = quality.ranked(wanted, exceptions)
     if typed and not found:
         raise Mistake(f"{quote(typed)} is not a table, so it has no quality score.")

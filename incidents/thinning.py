@@ -68,6 +68,6 @@ def _old_messages(tx: Transaction, long_ago: datetime) -> list[str]:
 
 
 def _remove(store: Store, table: Table, keys: Iterable[str]) -> None:
-    for some in batched(keys, rows.MOST_NAMES):
+    for some in batched(keys, rows.MOST_KEYS):
         with store.write() as tx:
             rows.remove(tx, table, some)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cache, partial
 
 from sqlalchemy import ColumnElement, insert, select, update
 
@@ -52,15 +53,20 @@ def review(tx: Transaction, context: Context) -> None:
     """Open, update and close troubles to match the latest results."""
     errors = [error for error in latest.errors(tx) if error.subject in context.watches]
     dark = blackouts.current(tx, context, errors)
-    errors += [result for blackout in dark.values() for result in blackout.unknown]
-    errors = [error for error in errors if not _is_being_recreated(tx, error)]
+    errors += [result for blackout in dark.values() for result in blackout.errors()]
+    if any(error.verdict.fault is Fault.MISSING for error in errors):
+        awaited = _being_recreated(tx)
+        errors = [
+            e for e in errors if not (e.verdict.fault is Fault.MISSING and e.subject in awaited)
+        ]
     if errors:  # A mute starts no trouble, and ends none.
         told = {name for each in all_open(tx) for name in each.subjects}
         spared = mutes.muted(tx, context.watches).keys() - told
         errors = [error for error in errors if error.subject not in spared]
     causes: dict[tuple[str, str], list[Result]] = defaultdict(list)
+    audience_of = cache(partial(_audience, context))
     for error in errors:
-        audience = _audience(context, context.watches[error.subject].domain)
+        audience = audience_of(context.watches[error.subject].domain)
         causes[audience, error.verdict.trouble or ""].append(error)
     # An outage hides a table's own trouble, and does not end it.
     hidden = {e.subject for e in errors if e.verdict.fault and e.verdict.fault.hides_all}
@@ -72,8 +78,8 @@ def review(tx: Transaction, context: Context) -> None:
 
     for trouble in all_open(tx):
         same = update(troubles).where(troubles.c.id == trouble.id)
-        if results := causes.pop((_audience(context, trouble.domain), trouble.cause), None):
-            is_ending = trouble.cause in dark and not dark[trouble.cause].unknown
+        if results := causes.pop((audience_of(trouble.domain), trouble.cause), None):
+            is_ending = trouble.cause in dark and not dark[trouble.cause].watches
             if is_ending and _catch_up(tx, context, trouble, results):
                 continue
             subjects, message = _subjects(results), _message_now(trouble, results)
@@ -110,12 +116,10 @@ def _catch_up(tx: Transaction, context: Context, trouble: Trouble, missed: list[
     return any(jobs.is_waiting(tx, sweep) for sweep in sweeps)
 
 
-def _is_being_recreated(tx: Transaction, error: Result) -> bool:
+def _being_recreated(tx: Transaction) -> set[str | None]:
     """A stream is gone for a while once its owner has deleted it, as a plan says to."""
-    if error.verdict.fault is not Fault.MISSING:
-        return False
     steps = (step for each in records.all_open(tx) if each.plan for step in each.plan.steps)
-    return any(isinstance(s, OwnerStep) and s.shown_by == error.subject for s in steps)
+    return {step.shown_by for step in steps if isinstance(step, OwnerStep)}
 
 
 def _message_now(trouble: Trouble, results: list[Result]) -> str:

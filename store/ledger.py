@@ -9,7 +9,10 @@ from datetime import UTC, datetime
 from sqlalchemy import delete, insert, select
 
 from store.database import Transaction, encode
+from store.rows import Lookup
 from store.tables import ledger, ledger_head
+
+_OF_INCIDENTS = Lookup(select(ledger).order_by(ledger.c.seq), by=ledger.c.incident_id)
 
 
 @dataclass(frozen=True)
@@ -51,8 +54,7 @@ def entry(tx: Transaction, seq: int) -> Entry:
 
 
 def entries(tx: Transaction, incident_id: int) -> list[Entry]:
-    rows = select(ledger).where(ledger.c.incident_id == incident_id).order_by(ledger.c.seq)
-    return [Entry(**row._asdict()) for row in tx.db.execute(rows)]
+    return [Entry(**row._asdict()) for row in _OF_INCIDENTS(tx, [incident_id])]
 
 
 def every(tx: Transaction) -> Generator[Entry, None, None]:

@@ -87,6 +87,13 @@ latest_results = Table(
     Column("subject", Text, nullable=False, index=True),
     Column("status", Text, nullable=False, index=True),
     Column("result", Text, nullable=False),
+    Column("measured_at", Moment),
+    Column("trouble", Text),
+    Index(
+        "errors_by_trouble",
+        *("trouble", "subject", "measured_at", "check_id"),
+        sqlite_where=text("trouble IS NOT NULL"),
+    ),
 )
 
 seen_tables = Table(

@@ -177,11 +177,9 @@ def _gap(gap: Gap) -> str:
 
 
 def _unjudged(digest: Digest) -> Paragraph | None:
-    parts = []
+    exceptions, parts = digest.overview.exceptions.items(), []
+    tables = dict.fromkeys((Standing.of(result), id.subject) for id, result in exceptions)
     for standing in _UNJUDGED:
-        own = (
-            id for id, each in digest.overview.exceptions.items() if Standing.of(each) is standing
-        )
-        if names := list(dict.fromkeys(quote(each.subject) for each in own)):
+        if names := [quote(name) for each, name in tables if each is standing]:
             parts.append(f"{standing.capitalize()}: {series(names, most=_MOST)}")
     return footnote(*parts) if parts else None

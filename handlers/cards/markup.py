@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 from typing import Any
 from urllib.parse import quote as percent_encode
 
@@ -67,7 +68,8 @@ def link(url: str | None, label: str) -> Markup:
 
 
 def listed(items: Iterable[str], *, most: int, last: str = "and") -> Markup:
-    return Markup(series([markup(item) for item in items], most=most, last=last))
+    rest = iter(items)  # Those are only counted.
+    return Markup(series([*map(markup, islice(rest, most)), *rest], most=most, last=last))
 
 
 def people(names: Sequence[str], mention: Mention, *, last: str = "and") -> Markup:

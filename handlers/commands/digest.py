@@ -20,10 +20,10 @@ def digest(desk: Desk, command: Command) -> Message:
     period, typed = _read(command.argument)
     if typed or len(context.domains) == 1:
         domain = _domain(desk, typed) if typed else next(iter(context.domains))
-        whole = gather(context, domain, period, now - period.length)
+        [whole] = gather(context, [domain], period, now - period.length)
         return digest_card.render(whole, desk.names.of, partial(card_url, desk))
     # A title has no standing advice, which is all that a weekly digest gathers besides.
-    each = [gather(context, name, Period.DAILY, now - period.length) for name in context.domains]
+    each = gather(context, context.domains, Period.DAILY, now - period.length)
     each.sort(key=lambda one: (-len(one.open), -len(one.troubles)))
     more = footnote(f"`{NAME} digest {period} <domain>` shows one in full")
     return compose([*(digest_card.title(replace(one, period=period)) for one in each), more])

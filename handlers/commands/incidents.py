@@ -11,16 +11,16 @@ from handlers.desk import Desk
 from incidents import acceptance, closing, questions, records
 from incidents.attention import mutes
 from incidents.authority import halts
-from incidents.overview import overview
+from incidents.overview import overviews
 
 
 def status(desk: Desk, command: Command) -> Message:
     with desk.context.store.read() as tx:
-        overviews = [overview(tx, desk.context, name) for name in desk.context.domains]
+        domains = overviews(tx, desk.context, desk.context.domains)
         stopped = authority.stopped(halts.in_force(tx), desk.mention)
         muted = mute_cards.listing(mutes.ahead(tx), tx.now, desk.mention)
-    overviews.sort(key=lambda each: not each.open)
-    return summaries.status(overviews, tx.now, stopped, muted, in_shadow=bool(desk.context.shadow))
+    domains.sort(key=lambda each: not each.open)
+    return summaries.status(domains, tx.now, stopped, muted, in_shadow=bool(desk.context.shadow))
 
 
 def incidents(desk: Desk, command: Command) -> Message:

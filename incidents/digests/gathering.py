@@ -1,6 +1,6 @@
 """Gather a digest. Of the ledger it reads only the incidents that are open or ended in it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -12,8 +12,9 @@ from incidents.digests import coverage, noise
 from incidents.digests.periods import Period, Timetable
 from incidents.digests.stories import Median, Story
 from incidents.model import Incident, State
-from incidents.overview import Overview, overview
+from incidents.overview import Overview, overviews
 from incidents.troubles import Trouble
+from store.database import Transaction
 
 _PROVEN_FOR = timedelta(weeks=4)  # How long a verified repair vouches for the checks behind it.
 
@@ -46,28 +47,44 @@ class Digest:
 
 
 def gather(
-    context: Context, domain: str, period: Period, since: datetime, until: datetime | None = None
-) -> Digest:
+    context: Context,
+    domains: Collection[str],
+    period: Period,
+    since: datetime,
+    until: datetime | None = None,
+) -> list[Digest]:
     """What is open is as of now. What ends at `until` or later is left for the next digest."""
+    if period is Period.WEEKLY:
+        context.watches.lineage.recall(context.store)
     with context.store.read() as tx:
-        standing = overview(tx, context, domain)
-        repaired = records.repaired_since(tx, min(since, tx.now - _PROVEN_FOR))
-        closed = [
-            each
-            for each in records.closed_since(tx, since, domain=domain)
-            if each.state is not State.MERGED and _is_within(each.closed_at, since, until)
-        ]
-        still_open, ended = (
-            [Story(each, [h.event for h in history.of(tx, each.id)]) for each in incidents]
-            for incidents in (sorted(standing.open, key=_urgency), sorted(closed, key=_interest))
-        )
-        troubled = troubles.of_domain(tx, context, domain, since)
-        streams = blackouts.known(tx, context, _streams(context, domain)).values()
+        standings = overviews(tx, context, domains)
+        return [_digest(tx, context, each, period, since, until) for each in standings]
+
+
+def _digest(
+    tx: Transaction,
+    context: Context,
+    standing: Overview,
+    period: Period,
+    since: datetime,
+    until: datetime | None,
+) -> Digest:
+    domain = standing.domain
+    repaired = records.repaired_since(tx, min(since, tx.now - _PROVEN_FOR))
+    closed = [
+        each
+        for each in records.closed_since(tx, since, domain=domain)
+        if each.state is not State.MERGED and _is_within(each.closed_at, since, until)
+    ]
+    still_open, ended = (
+        [Story(each, [h.event for h in history.of(tx, each.id)]) for each in incidents]
+        for incidents in (sorted(standing.open, key=_urgency), sorted(closed, key=_interest))
+    )
+    troubled = troubles.of_domain(tx, context, domain, since)
+    streams = blackouts.known(tx, context, _streams(context, domain)).values()
     stories = [*still_open, *ended]
     new = [each for each in stories if _is_within(each.incident.opened_at, since, until)]
     following = Timetable.of(context.domain(domain)).next(tx.now) or tx.now
-    if period is Period.WEEKLY:
-        context.watches.lineage.recall(context.store)
     return Digest(
         period=period,
         since=since,

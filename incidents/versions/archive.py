@@ -3,13 +3,14 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import Generic, TypeVar
 
 from sqlalchemy import delete, insert, select, update
 
 from core.batches import batched
 from store.database import Store, Transaction, decode, encode
-from store.rows import remove
+from store.rows import Lookup, remove
 from store.tables import model_versions as rows
 
 T = TypeVar("T")
@@ -66,10 +67,14 @@ class Archive(Generic[T]):
         if added:
             tx.db.execute(insert(rows).values(aspect=self.aspect, seen_at=tx.now), added)
 
+    @cached_property
+    def _versions(self) -> Lookup:
+        own = select(rows).where(rows.c.aspect == self.aspect)
+        return Lookup(own.order_by(rows.c.id.desc()), by=rows.c.node)
+
     def _load(self, tx: Transaction, nodes: Collection[str]) -> dict[str, list[Kept[T]]]:
-        wanted = select(rows).where(rows.c.aspect == self.aspect, rows.c.node.in_(list(nodes)))
         found: dict[str, list[Kept[T]]] = {}
-        for row in tx.db.execute(wanted.order_by(rows.c.id.desc())):
+        for row in self._versions(tx, nodes):
             kept = Kept(row.id, decode(row.state, self.shape), row.seen_at)
             found.setdefault(row.node, []).append(kept)
         return found

@@ -6,7 +6,9 @@ import pytest
 from sqlalchemy import event
 
 from incidents.uneventful import TABLES_AT_ONCE
-from tests.support.ads import NOT_NULL, table
+from store.jobs import Queue
+from tests.support.ads import LEAD, NOT_NULL, STG, table
+from tests.support.views import home
 
 NAMES = [f"analytics.t{number}" for number in range(2 * TABLES_AT_ONCE + 2)]
 
@@ -46,3 +48,35 @@ def test_a_large_sweep_is_kept_in_short_transactions_and_still_opens_and_closes_
     bot.rows.mend(NAMES[30])
     bot.wait(minutes=15)
     assert bot.incidents == []
+
+
+def test_an_incident_from_card_to_receipt_reads_no_table_of_the_history_whole(bot):
+    bot.rows.load(STG)
+    bot.start()
+    plans = set()
+
+    @event.listens_for(bot.context.store.engine, "before_cursor_execute")
+    def explain(db, cursor, statement, values, context, is_many):
+        if not is_many and statement.startswith(("SELECT", "UPDATE", "DELETE")):
+            steps = cursor.connection.execute(f"EXPLAIN QUERY PLAN {statement}", values)
+            plans.update(tuple(step[-1].split()[:2]) for step in steps)
+
+    bot.rows.load(STG, null_every=3)
+    bot.wait(minutes=15)
+    bot.click(LEAD)
+    bot.rows.mend(STG)
+    bot.end_run()
+    for command in ("status", "digest", "receipt 1"):
+        bot.command(command)
+    home(bot, LEAD)
+
+    assert len(bot.receipts) == 1
+    history = {"incidents", "failures", "ledger", "requests", "runs"}
+    assert {how for how, name in plans if name in history} == {"SEARCH"}
+
+
+def test_the_home_tab_does_not_wait_behind_cards(broken):
+    broken.slack.open_home(LEAD)
+    broken.work(*(queue for queue in Queue if queue is not Queue.NOTICES))
+
+    assert "Incident 1" in broken.slack.home(LEAD).plain

@@ -1,6 +1,7 @@
 """The tables in Postgres, the dbt manifest that links them, and the configuration."""
 
 import json
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import psycopg
@@ -86,6 +87,15 @@ class Estate:
 
     def mend(self):
         self._set_country("'c' || (id % 40)")
+
+    @contextmanager
+    def away(self):
+        """Meanwhile the warehouse refuses every connection."""
+        server, _, database = self.url.rpartition("/")
+        with psycopg.connect(f"{server}/template1", autocommit=True) as connection:
+            connection.execute(f"ALTER DATABASE {database} ALLOW_CONNECTIONS false")
+            yield
+            connection.execute(f"ALTER DATABASE {database} ALLOW_CONNECTIONS true")
 
     def configure(self, folder, store, *, written_out):
         """`written_out` gives each table an entry of its own, where a selector would do."""

@@ -35,7 +35,7 @@ def _sweeps(estate, slack, replica):
     checks, failing = len(estate.tables) * len(CHECKS), sum(map(len, estate.faults))
 
     @contextmanager
-    def sweep(title, failures, incidents):
+    def sweep(title, tally, incidents=0):
         began, cpu = time.perf_counter(), replica.cpu_seconds
         with people.pestering(slack, card, waits):
             yield
@@ -44,17 +44,22 @@ def _sweeps(estate, slack, replica):
             replica.wait_until(replica.is_at_rest)
         with replica.store.read() as tx:
             found = latest.tally(tx), len(records.all_open(tx))
-        tally = {Status.PASS: checks - failures} | ({Status.FAIL: failures} if failures else {})
         assert found == (tally, incidents), found
 
-    with sweep("first sweep", 0, 0):
+    with sweep("first sweep", {Status.PASS: checks}):
         pass
     yield figures.popitem()
-    with sweep("later sweep", 0, 0):
+    with sweep("later sweep", {Status.PASS: checks}):
         replica.tick()
     yield figures.popitem()
+    with estate.away():
+        with sweep("sweep in an outage", {Status.ERROR: checks}):
+            replica.tick()
+        yield figures.popitem()
+        yield from _questions_in_an_outage(slack, replica)
     estate.spoil()
-    with sweep("sweep in which 2% fail", failing, len(estate.faults)):
+    tally = {Status.PASS: checks - failing, Status.FAIL: failing}
+    with sweep("sweep in which 2% fail", tally, len(estate.faults)):
         replica.tick()
     yield figures.popitem()
 
@@ -86,12 +91,21 @@ def _questions(estate, slack, replica):
         ("autonomy", "autonomy", "L2"),
         ("mute <domain>", f"mute {domain} for 1h", domain),
     ]:
-        seconds, answer = people.usually(partial(people.answer, slack, replica, text))
-        assert sign in answer, answer
-        yield f"`{title}`, s", f"{seconds:.2f}"
-    seconds, view = people.usually(partial(people.home, slack, replica))
-    assert "passing" in view, view
-    yield "Home tab, s", f"{seconds:.2f}"
+        yield f"`{title}`, s", _wait(partial(people.answer, slack, replica, text), sign)
+    yield "Home tab, s", _wait(partial(people.home, slack, replica), "passing")
+
+
+def _questions_in_an_outage(slack, replica):
+    """Those that are about every check."""
+    for text, sign in [("status", "unable to run"), ("quality", "not answered"), ("digest", "⚠️")]:
+        yield f"`{text}` in it, s", _wait(partial(people.answer, slack, replica, text), sign)
+    yield "Home tab in it, s", _wait(partial(people.home, slack, replica), "unable to run")
+
+
+def _wait(ask, sign):
+    seconds, answer = people.usually(ask)
+    assert sign in answer, answer
+    return f"{seconds:.2f}"
 
 
 def _spent(replica, began, cpu):

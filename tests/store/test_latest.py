@@ -15,7 +15,7 @@ AWAY = "warehouse main"
 
 
 def result(subject, kind, status, at=NOON, **verdict):
-    return Result(CheckId(subject, kind), Verdict(status, 'a "b", [ç]', **verdict), at)
+    return Result(CheckId(subject, kind), Verdict(status, 'a "b", [ç] \0 \\u0000', **verdict), at)
 
 
 def keep(store, *results):
@@ -45,7 +45,7 @@ def test_the_exceptions_are_all_the_checks_asked_about_that_do_not_simply_pass(s
 def test_an_outage_is_told_from_one_error_of_each_table_and_from_what_answered_since(
     store, is_migrated
 ):
-    just_after = (NOON + timedelta(milliseconds=250)).astimezone(timezone(timedelta(hours=-5)))
+    just_after = (NOON + timedelta(microseconds=250_600)).astimezone(timezone(timedelta(hours=-5)))
     first, second, elsewhere = (
         result(subject, kind, Status.ERROR, trouble=AWAY) for subject, kind in ("xa", "xb", "ya")
     )
@@ -64,4 +64,5 @@ def test_an_outage_is_told_from_one_error_of_each_table_and_from_what_answered_s
         assert latest.errors(tx, [AWAY]) == [first, elsewhere]
         assert latest.in_other_trouble(tx, AWAY) == {own.check}
         assert latest.answered_since(tx, NOON) == {"w"}
+        assert latest.answered_since(tx, just_after - timedelta(microseconds=1)) == {"w"}
         assert latest.answered_since(tx, just_after) == set()

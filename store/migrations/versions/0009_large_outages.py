@@ -1,33 +1,22 @@
 """Tell what an outage hides without reading every check's result."""
 
+import json
+from datetime import UTC, datetime
+
 import sqlalchemy as sa
 from alembic import op
 
 revision = "0009"
 down_revision = "0008"
 
-# SQLite compares times as text, so they take the form in which SQLAlchemy writes them.
-_MEASURED_AT = {
-    "sqlite": "strftime('%Y-%m-%d %H:%M:%f000', json_extract(result, '$.measured_at'))",
-    "postgresql": "CAST(CAST(result AS json) ->> 'measured_at' AS timestamptz) AT TIME ZONE 'UTC'",
-}
-_TROUBLE = {
-    "sqlite": "json_extract(result, '$.verdict.trouble')",
-    "postgresql": "CAST(result AS json) -> 'verdict' ->> 'trouble'",
-}
+_ROWS_AT_ONCE = 2000
 
 
 def upgrade() -> None:
-    dialect, is_error = op.get_bind().dialect.name, sa.text("trouble IS NOT NULL")
     op.add_column("latest_results", sa.Column("measured_at", sa.DateTime))
     op.add_column("latest_results", sa.Column("trouble", sa.Text))
-    op.get_bind().exec_driver_sql(
-        f"UPDATE latest_results SET measured_at = {_MEASURED_AT[dialect]}"
-    )
-    op.execute(
-        f"UPDATE latest_results SET trouble = coalesce({_TROUBLE[dialect]}, '') "
-        "WHERE status = 'error'"
-    )
+    _fill()
+    is_error = sa.text("trouble IS NOT NULL")
     op.create_index(
         "errors_by_trouble",
         "latest_results",
@@ -35,3 +24,25 @@ def upgrade() -> None:
         sqlite_where=is_error,
         postgresql_where=is_error,
     )
+
+
+def _fill() -> None:
+    """Not in SQL: Postgres refuses JSON that holds a NUL, and SQLite rounds to milliseconds."""
+    names = map(sa.column, ("check_id", "result", "trouble"))
+    table = sa.table("latest_results", *names, sa.column("measured_at", sa.DateTime))
+    id, db, last = table.c.check_id, op.get_bind(), ""
+    page = sa.select(id, table.c.result).order_by(id).limit(_ROWS_AT_ONCE)
+    change = sa.update(table).where(id == sa.bindparam("id"))
+    while rows := db.execute(page.where(id > last)).all():
+        db.execute(change, [{"id": row.check_id} | _columns(row.result) for row in rows])
+        last = rows[-1].check_id
+
+
+def _columns(stored: str) -> dict[str, object]:
+    result = json.loads(stored)
+    verdict, at = result["verdict"], datetime.fromisoformat(result["measured_at"])
+    trouble = verdict.get("trouble") or ""
+    return {
+        "measured_at": at.astimezone(UTC).replace(tzinfo=None),
+        "trouble": trouble if verdict["status"] == "error" else None,
+    }

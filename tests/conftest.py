@@ -3,6 +3,8 @@ import os
 import sys
 from pathlib import Path
 
+import pytest
+
 # Before anything else is imported: these libraries otherwise call home, or probe for a cloud.
 os.environ.update(
     SNOWFLAKE_DISABLE_PLATFORM_DETECTION="true",
@@ -29,6 +31,16 @@ pytest_plugins = [
 
 # As the command line does. Collecting at Python's usual rate would take a fifth of the time.
 gc.set_threshold(200_000)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A timeline takes a second or more. Of the stages' timelines, only the loop's own are fast."""
+    stages = Path(__file__).parent / "incidents"
+    for item in items:
+        is_timeline = "on_call" in item.fixturenames and item.path.is_relative_to(stages)
+        if is_timeline and item.path.name != "test_loop.py":
+            item.add_marker(pytest.mark.slow)
 
 
 def pytest_collection_finish():

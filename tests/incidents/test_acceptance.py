@@ -33,7 +33,6 @@ def test_an_accepted_failure_is_quiet_until_worse_and_news_again_once_it_has_pas
     assert len(bot.incidents) == 1
 
 
-@pytest.mark.slow
 def test_one_table_is_accepted_and_another_domains_symptom_stays_open(bot):
     bot.rows.load(STG, FCT, null_every=3)
     tables = {STG: table(domain="ads"), FCT: table(reads=[STG], domain="shop")}

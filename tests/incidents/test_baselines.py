@@ -63,7 +63,6 @@ def test_after_a_one_off_the_same_drop_a_week_later_alerts_again(bot):
     assert (len(bot.cards), len(bot.incidents)) == (2, 1)
 
 
-@pytest.mark.slow
 def test_after_new_normal_the_new_level_passes_and_anyone_inside_may_say_so(bot):
     bot.slack.fail("chat.postMessage", error="invalid_blocks")
     start(bot, domains={"ads": domain(autonomy="L1", approvers=[])})
@@ -81,7 +80,6 @@ def test_after_new_normal_the_new_level_passes_and_anyone_inside_may_say_so(bot)
     assert len(bot.incidents) == 1
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("answer", ["one_off", "new_normal"])
 def test_either_answer_closes_a_dormant_card(bot, answer):
     start(bot)
@@ -94,7 +92,6 @@ def test_either_answer_closes_a_dormant_card(bot, answer):
     assert (len(bot.cards), bot.incidents) == (1, [])
 
 
-@pytest.mark.slow
 def test_the_incident_stays_open_for_what_else_fails(bot):
     bot.rows.load(STG, null_every=1)
     start(bot, NOT_NULL)
@@ -108,7 +105,6 @@ def test_the_incident_stays_open_for_what_else_fails(bot):
     assert "stays open" in bot.thread[1].plain
 
 
-@pytest.mark.slow
 def test_a_drifted_schema_is_offered_new_normal_alone_and_no_rerun(bot):
     bot.start(tables={STG: table({"schema": {}})})
     bot.warehouse.run(f"alter table {STG} drop column item")
@@ -126,7 +122,6 @@ def test_a_drifted_schema_is_offered_new_normal_alone_and_no_rerun(bot):
     assert bot.incidents == []
 
 
-@pytest.mark.slow
 def test_a_pushed_metric_gets_advice_its_segments_are_shown_and_it_can_be_accepted(bot):
     def push(segment, hours, value):
         stamps = [(bot.clock() + timedelta(hours=n)).isoformat() for n in hours]
@@ -153,7 +148,6 @@ def test_a_pushed_metric_gets_advice_its_segments_are_shown_and_it_can_be_accept
     assert "Tolerated: plays" in bot.command("digest weekly").plain
 
 
-@pytest.mark.slow
 def test_rows_that_reconcile_misses_are_not_blamed_on_a_quiet_source(bot):
     bot.rows.load(RAW, STG, hours_ago=(50, 49))
     bot.rows.load(RAW, hours_ago=(20, 19))

@@ -22,7 +22,6 @@ def test_copies_are_traced_to_the_source_and_dropped_in_the_first_model(any_shop
 
 
 @pytest.mark.parametrize("views", [False, True])
-@pytest.mark.slow
 def test_copies_may_carry_a_later_time_and_another_delivery(shop, views):
     shop.run("alter table raw.sales add column delivery integer")
     shop.run("update raw.sales set delivery = id // 10")
@@ -34,7 +33,6 @@ def test_copies_may_carry_a_later_time_and_another_delivery(shop, views):
     assert "20 rows from 2025-03-12 09:00 UTC" in cause.summary
 
 
-@pytest.mark.slow
 def test_a_sum_that_rose_leads_to_copies_in_a_table_with_no_stated_key(any_shop):
     any_shop.repeat(any_shop.between(7, 12))
 
@@ -44,14 +42,12 @@ def test_a_sum_that_rose_leads_to_copies_in_a_table_with_no_stated_key(any_shop)
     assert any_shop.incident.diagnosis.proof
 
 
-@pytest.mark.slow
 def test_a_count_over_its_limit_leads_to_the_copies(shop):
     shop.repeat(shop.between(0, 6))
 
     assert shop.watch({"row_count": {"max": 260}}).kind == "duplicate_load"
 
 
-@pytest.mark.slow
 def test_more_sales_are_no_copies(shop):
     shop.repeat(shop.between(7, 12), "id + 100000, store, amount, sold_at + interval 1 minute")
 
@@ -61,7 +57,6 @@ def test_more_sales_are_no_copies(shop):
     assert any("no repeated rows" in each for each in cause.ruled_out)
 
 
-@pytest.mark.slow
 def test_an_incremental_model_that_took_a_batch_twice_is_rebuilt_in_full(shop):
     fct = "{{ config(materialized='incremental') }} select * from {{ ref('stg_sales') }}"
     again = f"insert into analytics.fct_sales from raw.sales where {shop.between(9, 10)}"
@@ -84,7 +79,6 @@ def test_a_join_that_fans_out_is_no_double_load(shop):
     assert shop.incident.plan is None
 
 
-@pytest.mark.slow
 def test_a_join_at_the_wrong_grain_is_no_double_load(shop):
     shop.workshop.source(
         "stores", "from (select distinct store from raw.sales), range(3) t(manager)"
@@ -93,7 +87,6 @@ def test_a_join_at_the_wrong_grain_is_no_double_load(shop):
     assert shop.watch(UNIQUE, fct=JOINED).kind == "unknown"
 
 
-@pytest.mark.slow
 def test_rows_that_share_a_key_and_say_different_things_are_no_copies(shop):
     shop.repeat(shop.between(8, 11), "id, store, amount + 1, sold_at")
 
@@ -103,14 +96,12 @@ def test_rows_that_share_a_key_and_say_different_things_are_no_copies(shop):
     assert shop.incident.plan is None
 
 
-@pytest.mark.slow
 def test_without_lineage_a_repeat_that_is_no_copy_is_not_blamed_on_a_source(shop):
     shop.repeat(shop.between(8, 11), "id, store, amount + 1, sold_at")
 
     assert shop.watch(UNIQUE, dbt=False).kind == "unknown"
 
 
-@pytest.mark.slow
 def test_a_source_that_fails_its_own_check_is_cleaned_before_the_rerun(shop):
     shop.repeat(shop.between(8, 11))
     source = {"raw.sales": table(UNIQUE, job=None, time_column="sold_at")}
@@ -120,7 +111,6 @@ def test_a_source_that_fails_its_own_check_is_cleaned_before_the_rerun(shop):
     assert kinds == ["owner_action", "merge_diff", "rerun"]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("also", [[], [{"unique": {"columns": ["id"]}}]])
 def test_a_count_that_copies_raised_is_mended_by_losing_them(shop, also):
     shop.repeat(shop.between(1, 11))

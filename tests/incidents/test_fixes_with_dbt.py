@@ -6,8 +6,6 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-import pytest
-
 from core.names import TableName
 from incidents.fixes.columns import read_renamed
 from incidents.fixes.duplicates import deduplicate
@@ -119,7 +117,6 @@ def drafts(context):
     ]
 
 
-@pytest.mark.slow
 def test_dbt_builds_each_diff_to_its_proof_and_each_guard_fails_on_broken_data_only(bot):
     project, built = Project(bot), ["success"] * 10
     project.load(broken=30)

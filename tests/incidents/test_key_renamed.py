@@ -17,7 +17,7 @@ def added(diagnosis):
 
 @pytest.mark.parametrize(
     "kind",
-    ["duckdb", *(pytest.param(k, marks=pytest.mark.slow) for k in ("postgres", "snowflake"))],
+    ["duckdb", "postgres", "snowflake"],
 )
 def test_the_first_sweep_names_both_keys_the_onset_and_the_segment(kind, on_call, request):
     bot = on_call(request.getfixturevalue(f"{kind}_warehouse"))
@@ -46,7 +46,6 @@ def _named(diagnosis):
     return diagnosis.cause.summary.split("`")[3], diagnosis.cause.summary.split("`")[5]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new"),
     [("item_id", "ITEM_ID"), ("item_id", "ad.slot"), ("ad.item", "booking"), ("ad.id", "spot.id")],
@@ -68,8 +67,8 @@ def test_a_key_is_found_in_another_case_or_place_and_under_any_name(events, old,
     "new",
     [
         {"item_name": "'spot ' || n % 40", "latency": "100 + n * 13 % 900", "version": "101"},
-        pytest.param({"item_id": "null"}, marks=pytest.mark.slow),
-        pytest.param({}, marks=pytest.mark.slow),
+        {"item_id": "null"},
+        {},
     ],
 )
 def test_a_key_that_vanished_or_went_null_is_not_renamed_whatever_came_with_that(events, new):
@@ -82,7 +81,6 @@ def test_a_key_that_vanished_or_went_null_is_not_renamed_whatever_came_with_that
     assert diagnosis.plan is None
 
 
-@pytest.mark.slow
 def test_a_key_that_was_always_there_is_not_the_new_one_though_its_values_are_alike(events):
     other = {"parent_item_id": "100 + n * 11 % 37"}
     events.send(other, {"item_id": ITEM} | other)
@@ -90,7 +88,6 @@ def test_a_key_that_was_always_there_is_not_the_new_one_though_its_values_are_al
     assert events.check().cause.kind == "upstream_data"
 
 
-@pytest.mark.slow
 def test_values_that_never_repeat_are_known_by_their_form(events):
     old = "'ORD-' || (100000 + n)"
     new = {"trace": "md5(n::text)", "reference": old}
@@ -99,7 +96,6 @@ def test_values_that_never_repeat_are_known_by_their_form(events):
     assert _named(events.check()) == ("reference", "order")
 
 
-@pytest.mark.slow
 def test_a_small_share_is_found_among_the_usual_nulls_and_in_no_segment(events):
     old = {"item_id": f"case when n % 199 > 0 then {ITEM} end"}
     events.send({"slot": ITEM}, old, when="age < 1200 and n % 47 = 0")
@@ -110,7 +106,6 @@ def test_a_small_share_is_found_among_the_usual_nulls_and_in_no_segment(events):
     assert "where" not in diagnosis.cause.summary
 
 
-@pytest.mark.slow
 def test_tables_without_a_time_column_give_the_keys_all_the_same(events):
     events.send({"slot": ITEM})
 
@@ -120,7 +115,6 @@ def test_tables_without_a_time_column_give_the_keys_all_the_same(events):
     assert f"since {events.onset}" in diagnosis.cause.summary
 
 
-@pytest.mark.slow
 def test_the_model_that_takes_the_key_is_changed_and_not_one_that_hands_the_json_on(events):
     events.send({"itemId": ITEM})
     events.workshop.model("base", "select * from {{ source('raw', 'events') }}")
@@ -138,7 +132,6 @@ def test_the_model_that_takes_the_key_is_changed_and_not_one_that_hands_the_json
     assert len(diagnosis.errands) == 1
 
 
-@pytest.mark.slow
 def test_a_key_that_was_renamed_with_it_is_mended_too_though_no_check_reads_it(events):
     events.send({"itemId": ITEM, "netPrice": "n % 9"}, {"item_id": ITEM, "net_price": "n % 9"})
     events.stage("payload ->> 'item_id'", "payload ->> 'kind' as kind, payload ->> 'net_price'")
@@ -151,7 +144,6 @@ def test_a_key_that_was_renamed_with_it_is_mended_too_though_no_check_reads_it(e
     assert "coalesce(payload ->> 'net_price', payload ->> 'netPrice')" in diagnosis.plan.diff
 
 
-@pytest.mark.slow
 def test_views_alone_lead_to_an_oddly_named_key_in_a_text_column(on_call, postgres_warehouse):
     bot = on_call(postgres_warehouse)
     events = Events(bot, Workshop(bot.folder / "shop", bot.warehouse, bot.clock))
@@ -169,7 +161,6 @@ def test_views_alone_lead_to_an_oddly_named_key_in_a_text_column(on_call, postgr
     assert "Change `analytics.typed` to read" in events.diagnosis.advice
 
 
-@pytest.mark.slow
 def test_a_key_is_followed_through_its_second_renaming(events):
     payloads = (events.object(**{key: ITEM}) for key in ("third", "second", "first"))
     cases = "case when age < 180 then {} when age < 2000 then {} else {} end".format(*payloads)
@@ -182,7 +173,6 @@ def test_a_key_is_followed_through_its_second_renaming(events):
     assert diagnosis.proof.after == 0
 
 
-@pytest.mark.slow
 def test_a_key_that_a_left_join_needs_explains_the_nulls_of_what_it_looks_up(events):
     events.send({"itemId": ITEM})
     events.workshop.source("items", "select n as id, 'a' as name from range(100, 140) as r (n)")
@@ -198,7 +188,6 @@ def test_a_key_that_a_left_join_needs_explains_the_nulls_of_what_it_looks_up(eve
     assert diagnosis.proof.after == 0
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "rest", ["where item is not null", "join {{ source('raw', 'items') }} using (item)"]
 )
@@ -254,7 +243,6 @@ def test_a_column_that_took_the_values_of_another_is_a_schema_change(events):
     assert diagnosis.proof.after == 0
 
 
-@pytest.mark.slow
 def test_no_value_of_a_row_and_no_rare_key_leaves_the_warehouse(events):
     secret = "'secret-' || n % 40"
     seen = "json_object('secret-' || n, 1)"
@@ -266,7 +254,6 @@ def test_no_value_of_a_row_and_no_rare_key_leaves_the_warehouse(events):
     assert "secret" not in str(said)
 
 
-@pytest.mark.slow
 def test_keys_that_cannot_be_listed_leave_the_cause_unknown_and_placed(
     on_call, snowflake_warehouse
 ):
@@ -283,7 +270,6 @@ def test_keys_that_cannot_be_listed_leave_the_cause_unknown_and_placed(
     assert "secret" not in str(cause)
 
 
-@pytest.mark.slow
 def test_the_next_incident_recalls_the_key_that_a_receipt_named(events):
     bot = events.bot
     events.send({"itemId": ITEM})
@@ -302,7 +288,6 @@ def test_the_next_incident_recalls_the_key_that_a_receipt_named(events):
     assert "itemId in place of item_id" in bot.cards[-1].plain
 
 
-@pytest.mark.slow
 def test_a_key_that_is_still_sent_as_null_has_not_given_way_to_an_id_of_its_form(events):
     id = "'ORD-' || (100000 + n)"
     events.send({"order": "null", "session": id}, {"order": id}, read=["order"], cast="text")
@@ -310,7 +295,6 @@ def test_a_key_that_is_still_sent_as_null_has_not_given_way_to_an_id_of_its_form
     assert events.check().cause.kind == "upstream_data"
 
 
-@pytest.mark.slow
 def test_a_constant_is_found_under_its_name_spelled_out(events):
     events.send({"amount": "5"}, {"amt": "5"}, read=["amt"])
 
@@ -330,7 +314,6 @@ def test_a_key_within_an_array_is_read_under_both_names_inside_a_call(events):
     assert diagnosis.proof.after == 0
 
 
-@pytest.mark.slow
 def test_a_key_that_moved_to_another_column_is_read_in_both(events):
     has, lacks = events.object(item_id=ITEM), events.object(kind="'ad'")
     events.source(
@@ -346,7 +329,6 @@ def test_a_key_that_moved_to_another_column_is_read_in_both(events):
     assert diagnosis.proof.after == 0
 
 
-@pytest.mark.slow
 def test_a_key_that_comes_in_two_new_spellings_is_read_in_all_three(events):
     old, one, other = (events.object(**{key: ITEM}) for key in ("item_id", "itemId", "ItemID"))
     new = f"case when n % 2 = 0 then {one} else {other} end"
@@ -359,7 +341,6 @@ def test_a_key_that_comes_in_two_new_spellings_is_read_in_all_three(events):
     assert diagnosis.proof.after == 0
 
 
-@pytest.mark.slow
 def test_a_key_that_a_filter_needs_explains_too_few_rows(events):
     events.send({"itemId": ITEM}, when="age < 900")
     events.workshop.model("fct", FCT + "where item is not null\n")
@@ -370,7 +351,6 @@ def test_a_key_that_a_filter_needs_explains_too_few_rows(events):
     assert diagnosis.proof.after > 1400
 
 
-@pytest.mark.slow
 def test_a_key_that_only_a_case_reads_is_renamed_and_no_shift_between_segments(events):
     events.minutes = 16 * 1440
     usual = "case when n % 20 = 1 then 'other' else 'spot' end"
@@ -384,7 +364,6 @@ def test_a_key_that_only_a_case_reads_is_renamed_and_no_shift_between_segments(e
     assert "itemKind" in diagnosis.plan.diff
 
 
-@pytest.mark.slow
 def test_a_key_is_followed_through_models_that_were_only_parsed(events, bot):
     events.send({"itemId": ITEM})
     events.workshop.build()

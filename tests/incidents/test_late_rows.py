@@ -47,9 +47,7 @@ def diagnose(bot, workshop):
     ("check", "lost", "kind"),
     [
         (FRESH, SINCE_THREE, "source_stale"),
-        pytest.param(
-            ENOUGH, f"{SINCE_THREE} and id % 5 > 0", "partial_load", marks=pytest.mark.slow
-        ),
+        (ENOUGH, f"{SINCE_THREE} and id % 5 > 0", "partial_load"),
     ],
 )
 def test_a_run_that_failed_long_after_the_rows_stopped_is_not_blamed(diagnose, check, lost, kind):
@@ -80,7 +78,6 @@ def test_a_renamed_time_is_followed_without_compiled_sql(diagnose):
     assert diagnose(FRESH, fault, parsed=True) == ("source_stale", "raw.orders")
 
 
-@pytest.mark.slow
 def test_a_time_in_a_document_dates_its_source(diagnose):
     fault = f"""create or replace table raw.orders as
         select json_object('at', epoch_ms(created_at)) as body
@@ -91,7 +88,6 @@ def test_a_time_in_a_document_dates_its_source(diagnose):
     assert diagnose(FRESH, fault, model=model) == ("source_stale", "raw.orders")
 
 
-@pytest.mark.slow
 def test_hourly_batches_need_no_full_day_of_history(bot, workshop):
     workshop.source(
         "orders",

@@ -4,8 +4,6 @@ import pytest
 
 from tests.support.ads import BYSTANDER, FRESH, HEAD, LEAD, domain, table
 
-pytestmark = pytest.mark.slow
-
 # Each table's job, and what it reads. `mart` is below two incidents, and belongs to only one.
 TABLES = {
     "orders": ("orders", []),

@@ -28,7 +28,6 @@ def test_a_segment_that_did_not_arrive_is_traced_to_the_source(any_shop):
 
 
 @pytest.mark.parametrize("views", [False, True])
-@pytest.mark.slow
 def test_a_sum_that_fell_leads_through_an_aggregate_to_the_short_source(shop, views):
     lose(shop, f"{shop.between(7, 12)} and id % 10 < 7")
 
@@ -45,21 +44,18 @@ def test_a_filter_in_a_model_is_no_partial_load(shop):
     assert any("first go missing in `stg_sales`" in each for each in cause.ruled_out)
 
 
-@pytest.mark.slow
 def test_smaller_amounts_are_no_partial_load(shop):
     shop.run(f"update raw.sales set amount = 1 where {shop.between(7, 12)}")
 
     assert shop.watch(REVENUE, fct=HOURLY).kind != "partial_load"
 
 
-@pytest.mark.slow
 def test_a_limit_that_no_day_reaches_is_not_blamed_on_the_hour_that_is_still_loading(shop):
     lose(shop, shop.between(11, 12))
 
     assert shop.watch({"row_count": {"min": 400}}).kind == "unknown"
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("materialized", "kind", "steps"),
     [("incremental", "partial_load", ["owner_action"]), ("table", "unknown", ["rerun"])],
@@ -74,7 +70,6 @@ def test_a_model_that_lacks_rows_which_its_source_has_is_rebuilt(shop, materiali
     assert [step.kind for step in shop.incident.plan.steps] == steps
 
 
-@pytest.mark.slow
 def test_a_paused_job_first_shows_in_the_highest_table_that_it_left_behind(shop):
     shop.bot.airflow.pause("hourly")
     late = [f"delete from analytics.{t}_sales where {shop.between(6, 12)}" for t in ("stg", "fct")]
@@ -84,7 +79,6 @@ def test_a_paused_job_first_shows_in_the_highest_table_that_it_left_behind(shop)
     assert (cause.kind, cause.table) == ("run_missing", "stg_sales")
 
 
-@pytest.mark.slow
 def test_a_count_that_fell_because_the_source_stopped_is_a_stale_source(shop):
     lose(shop, shop.between(6, 12))
 
@@ -105,7 +99,6 @@ def test_one_of_two_sources_of_a_union_is_found_stale(shop):
 
 
 @pytest.mark.parametrize("views", [False, True])
-@pytest.mark.slow
 def test_a_stale_source_is_found_under_another_name_for_its_time(shop, views):
     shop.run("alter table raw.sales add column promised_at timestamp default '2030-01-01'")
     lose(shop, shop.between(6, 12))
@@ -116,7 +109,6 @@ def test_a_stale_source_is_found_under_another_name_for_its_time(shop, views):
 
 
 @pytest.mark.parametrize("views", [False, True])
-@pytest.mark.slow
 def test_the_stale_one_of_two_joined_sources_is_named(shop, views):
     shop.workshop.source("payments", "select id as sale, sold_at as paid_at from raw.sales")
     lose(shop, f"paid_at >= {shop.day(0)}", "raw.payments")
@@ -126,7 +118,6 @@ def test_the_stale_one_of_two_joined_sources_is_named(shop, views):
     assert (cause.kind, cause.table) == ("source_stale", "raw.payments")
 
 
-@pytest.mark.slow
 def test_a_quiet_source_is_not_blamed_where_a_rebuild_would_bring_new_rows(shop):
     shop.workshop.source("payments", "select id as sale, sold_at as paid_at from raw.sales")
     lose(shop, f"paid_at >= {shop.day(0)}", "raw.payments")
@@ -137,7 +128,6 @@ def test_a_quiet_source_is_not_blamed_where_a_rebuild_would_bring_new_rows(shop)
     assert cause.kind == "unknown"
 
 
-@pytest.mark.slow
 def test_rows_that_went_from_a_table_which_is_built_whole_are_no_partial_load(shop):
     gap = f"delete from analytics.fct_sales where {shop.between(3, 5)}"
 
@@ -147,7 +137,6 @@ def test_rows_that_went_from_a_table_which_is_built_whole_are_no_partial_load(sh
     assert cause.summary.endswith("Its SQL, run now, gives them.")
 
 
-@pytest.mark.slow
 def test_without_lineage_a_table_that_stopped_is_not_called_a_source(shop):
     lose(shop, shop.between(6, 12))
 

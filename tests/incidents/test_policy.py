@@ -126,7 +126,6 @@ def test_row_security_above_the_failing_table_is_its_origin(postgres):
     assert (cause.kind, cause.table) == ("policy", RAW)
 
 
-@pytest.mark.slow
 class TestOnSnowflake:
     @pytest.fixture
     def bot(self, on_call, snowflake_warehouse):

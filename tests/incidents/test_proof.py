@@ -10,8 +10,6 @@ from lineage.model import Field
 from tests.support import ads
 from tests.support.mending import Bench, node
 
-pytestmark = pytest.mark.slow
-
 STG, FCT = "model.shop.staged", "analytics.facts"
 NULLS = {"null_rate": {"column": "item", "max": "1%"}}
 BROKEN = "select id, old_item as item, loaded_at from raw.events"

@@ -7,8 +7,6 @@ import pytest
 from store.jobs import Queue
 from tests.support.ads import FCT, FRESH, HEAD, LEAD, STG, table
 
-pytestmark = pytest.mark.slow
-
 
 def approve_both(bot):
     for card in bot.cards:

@@ -10,8 +10,6 @@ from store.jobs import Queue
 from tests.support.ads import FCT, HEAD, LEAD, RAW, STG, table
 from tests.support.machine import eventually
 
-pytestmark = pytest.mark.slow
-
 
 def test_a_dag_that_was_paused_after_the_card_is_not_triggered(broken):
     broken.airflow.pause("hourly")

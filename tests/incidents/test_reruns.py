@@ -11,8 +11,6 @@ from core.errors import ConfigError
 from tests.support.ads import FRESH, LEAD, NOT_NULL, table
 from tests.support.machine import eventually
 
-pytestmark = pytest.mark.slow
-
 EVENTS = """
     select n as id, 7 as item, n % 5 as price,
            timestamp '2025-03-12 11:59:00' - to_minutes(n * 10) as loaded_at

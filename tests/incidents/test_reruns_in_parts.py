@@ -6,8 +6,6 @@ import pytest
 
 from tests.support.ads import FINANCE, HEAD, LEAD, STG, domain, table
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.fixture
 def halfway(bot):

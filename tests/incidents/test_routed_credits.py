@@ -1,14 +1,11 @@
 from datetime import timedelta
 
-import pytest
-
 from tests.incidents.test_segment_shift import BY_REGION, FCT, POOLED, rename
 from tests.support.credits import Usage
 from tests.support.shop import Shop
 from tests.support.workshop import Workshop
 
 
-@pytest.mark.slow
 def test_a_routed_project_that_uses_more_than_usual_is_not_called_usual(
     on_call, snowflake_warehouse
 ):

@@ -10,8 +10,6 @@ from tests.support import ads
 from tests.support.credits import Usage
 from tests.support.dbt_project import FCT, STG, DbtProject
 
-pytestmark = pytest.mark.slow
-
 
 def mend(bot, others=(), **config):
     """Returns a moment of the run. The `others` break too, and stay broken."""

@@ -2,7 +2,6 @@
 
 from contextlib import contextmanager
 
-import pytest
 from sqlalchemy import event
 
 from incidents.uneventful import TABLES_AT_ONCE
@@ -31,7 +30,6 @@ def results_by_transaction(store):
     event.remove(store.engine, "commit", commit)
 
 
-@pytest.mark.slow
 def test_a_large_sweep_is_kept_in_short_transactions_and_still_opens_and_closes_incidents(bot):
     bot.rows.create(*NAMES)
     bot.rows.load(*NAMES)

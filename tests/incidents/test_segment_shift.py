@@ -38,7 +38,6 @@ def test_a_pool_that_takes_from_two_segments_is_named_and_not_mapped(shop):
     assert "`models/fct_sales.sql`" in shop.incident.obstacle
 
 
-@pytest.mark.slow
 def test_the_source_that_the_team_has_named_is_read_instead(shop):
     shop.workshop.source("attributed", "select * from raw.sales")
     rename(shop, "%th_1", POOLED)
@@ -60,7 +59,6 @@ def test_a_value_that_took_an_old_ones_place_is_mapped_like_it(any_shop):
     assert shop.incident.diagnosis.proof
 
 
-@pytest.mark.slow
 def test_a_value_that_took_most_of_an_old_ones_rows_is_mapped_too(shop):
     rename(shop, "north_1", "case when id % 7 > 1 then 'flagship' else store end")
 
@@ -70,7 +68,6 @@ def test_a_value_that_took_most_of_an_old_ones_rows_is_mapped_too(shop):
 
 
 @pytest.mark.parametrize("views", [False, True])
-@pytest.mark.slow
 def test_the_case_is_found_above_the_failing_table_and_behind_a_cte(shop, views):
     stg = f"""with named as (
             select lower(store) as outlet, amount, sold_at from {{{{ source('raw', 'sales') }}}}
@@ -88,7 +85,6 @@ def test_the_case_is_found_above_the_failing_table_and_behind_a_cte(shop, views)
 
 
 @pytest.mark.parametrize(("check", "more"), [(BY_STORE, {}), (BY_REGION, {"fct": FCT})])
-@pytest.mark.slow
 def test_a_shift_that_no_else_explains_is_traced_to_the_source(shop, check, more):
     rename(shop, "north_1", "'south_1'")
 
@@ -98,7 +94,6 @@ def test_a_shift_that_no_else_explains_is_traced_to_the_source(shop, check, more
     assert shop.incident.plan is None
 
 
-@pytest.mark.slow
 def test_no_more_than_ten_values_leave_the_warehouse(shop):
     rename(shop, "north_1", "'till_' || cast(id % 120 as varchar)")
 
@@ -108,14 +103,12 @@ def test_no_more_than_ten_values_leave_the_warehouse(shop):
     assert shop.incident.plan is None
 
 
-@pytest.mark.slow
 def test_a_segment_whose_value_went_nowhere_is_no_shift(shop):
     shop.run(f"delete from raw.sales where store = 'south_1' and {shop.since(2)}")
 
     assert shop.watch(BY_REGION, fct=FCT).kind == "partial_load"
 
 
-@pytest.mark.slow
 def test_a_shift_that_a_fall_leads_is_not_blamed_on_a_paused_job(shop):
     rename(shop, "north_1", "'flagship'")
     shop.bot.airflow.add_dag("hourly", paused=True)
@@ -123,7 +116,6 @@ def test_a_shift_that_a_fall_leads_is_not_blamed_on_a_paused_job(shop):
     assert shop.watch(BY_STORE).kind == "segment_shift"
 
 
-@pytest.mark.slow
 def test_a_check_on_one_listed_segment_finds_the_shift_too(shop):
     rename(shop, "north_1", "'flagship'")
     other = {"name": "other", "value": "sum(revenue)", "where": "region = 'other'", "bucket": "1d"}
@@ -133,7 +125,6 @@ def test_a_check_on_one_listed_segment_finds_the_shift_too(shop):
     assert "from `north` to `other`" in cause.summary
 
 
-@pytest.mark.slow
 def test_a_case_with_an_operand_and_no_else_is_extended(shop):
     fct = """select sold_at, amount as revenue,
         case store when 'north_1' then 'north' when 'north_2' then 'north'
@@ -147,13 +138,11 @@ def test_a_case_with_an_operand_and_no_else_is_extended(shop):
     assert "when 'harbour' then 'south'" in shop.incident.plan.diff
 
 
-@pytest.mark.slow
 def test_an_alternative_to_a_table_that_is_not_known_is_a_mistake(shop):
     with pytest.raises(HeadwaterError, match="Did you mean"):
         shop.watch(BY_STORE, alternatives={"raw.sails": "raw.attributed"})
 
 
-@pytest.mark.slow
 def test_a_busy_day_just_before_a_shift_is_not_its_onset(shop):
     busy = f"store = 'web' and {shop.since(3)} and not {shop.since(2)}"
     shop.run(f"update raw.sales set amount = amount * 1.4 where {busy}")

@@ -7,8 +7,6 @@ import pytest
 from demo.stand_ins.kafka import KafkaStandIn
 from tests.support.ads import BYSTANDER, FCT, FINANCE, HEAD, LEAD, RAW, STG, chain, domain, table
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.fixture
 def stalled(bot):

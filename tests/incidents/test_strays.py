@@ -7,8 +7,6 @@ import pytest
 from tests.support import ads
 from tests.support.events import BROKEN, ITEM, Events
 
-pytestmark = pytest.mark.slow
-
 PRICED = {"range": {"column": "price", "min": 0}}
 
 

@@ -38,7 +38,6 @@ def stalled(bot):
     return bot
 
 
-@pytest.mark.slow
 def test_progress_heads_one_card_which_closes_when_the_rows_arrive(stalled, kafka):
     start(stalled, kafka, progress=PROGRESS, every="15m")
     assert (stalled.cause.kind, stalled.cause.table) == ("stream_stalled", TARGET)
@@ -57,7 +56,6 @@ def test_a_stream_that_says_it_is_up_is_blamed_when_what_it_reads_has_new_rows(s
     assert choices(stalled.card) == []
 
 
-@pytest.mark.slow
 def test_a_stream_is_cleared_when_what_it_reads_is_quiet(bot, kafka):
     bot.rows.load(SOURCE, TARGET, hours_ago=(4, 3))
     start(bot, kafka, reads=[SOURCE], feeds=[TARGET])
@@ -72,7 +70,6 @@ def test_being_up_rules_nothing_out_where_its_source_cannot_be_seen(stalled, kaf
     assert "nothing shows whether its source moves" in stalled.cause.unchecked[0]
 
 
-@pytest.mark.slow
 def test_a_stream_is_cleared_for_a_late_table_below_a_fresh_one(bot, kafka):
     bot.rows.load(SOURCE, TARGET)
     bot.rows.load(FCT, hours_ago=(4, 3))
@@ -80,14 +77,12 @@ def test_a_stream_is_cleared_for_a_late_table_below_a_fresh_one(bot, kafka):
     assert "A stalled stream: new rows come to `analytics.stg`." in bot.cause.ruled_out
 
 
-@pytest.mark.slow
 def test_a_job_that_takes_the_streams_rows_and_has_not_run_is_blamed_instead(stalled, kafka):
     start(stalled, kafka, {TARGET: table(FRESH)}, reads=[SOURCE], feeds=[TARGET])
     assert stalled.cause.kind == "run_missing"
     assert "approve" in stalled.card.buttons
 
 
-@pytest.mark.slow
 def test_a_card_gives_the_streams_own_cause_and_the_command_that_mends_it(stalled, kafka):
     kafka.set("sink", "PAUSED")
     start(stalled, kafka, feeds=[TARGET])
@@ -103,7 +98,6 @@ def test_a_card_gives_the_streams_own_cause_and_the_command_that_mends_it(stalle
     assert len(stalled.receipts) == 1
 
 
-@pytest.mark.slow
 def test_a_later_step_that_is_approved_once_it_is_overdue_still_runs(stalled, kafka):
     kafka.set("sink", "PAUSED")
     below = table(FRESH, reads=[TARGET])
@@ -121,7 +115,6 @@ def test_a_later_step_that_is_approved_once_it_is_overdue_still_runs(stalled, ka
     assert len(stalled.airflow.triggered) == 1
 
 
-@pytest.mark.slow
 def test_new_rows_in_one_of_a_streams_sources_are_not_owed_to_another_target(stalled, kafka):
     stalled.rows.create("analytics.quiet")
     stalled.rows.load("analytics.quiet", hours_ago=(5, 4))

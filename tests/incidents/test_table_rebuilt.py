@@ -16,8 +16,6 @@ from tests.support.stockroom import (
     Stockroom,
 )
 
-pytestmark = pytest.mark.slow
-
 DELETE = "CALL RELATIONALAI.api.delete_data_stream('PROD.ANALYTICS.STOCK')"
 
 

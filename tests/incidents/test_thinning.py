@@ -2,7 +2,6 @@
 
 from datetime import timedelta
 
-import pytest
 from sqlalchemy import func, select
 
 from incidents.thinning import MESSAGES_KEPT, UNWATCHED_KEPT
@@ -24,7 +23,6 @@ def skip(bot, length):
     bot.wait(hours=1)
 
 
-@pytest.mark.slow
 def test_another_day_of_healthy_sweeps_and_commands_adds_no_row(bot):
     bot.rows.load(STG)
     bot.start(tables={STG: table(NOT_NULL, every="1h", window="30d")})

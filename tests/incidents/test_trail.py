@@ -8,10 +8,8 @@ from checks.scan import count_rows
 from incidents.probing.trail import UpstreamTrail
 from tests.support.workshop import Workshop
 
-SLOW = [pytest.param(each, marks=pytest.mark.slow) for each in ("postgres", "snowflake")]
 
-
-@pytest.mark.parametrize("warehouse", ["duckdb", *SLOW], indirect=True)
+@pytest.mark.parametrize("warehouse", ["duckdb", "postgres", "snowflake"], indirect=True)
 def test_rows_are_dated_through_renames_and_ephemeral_models_but_not_in_a_lookup(
     on_call, warehouse
 ):

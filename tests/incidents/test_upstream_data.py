@@ -31,7 +31,7 @@ def _placed(diagnosis):
 
 @pytest.mark.parametrize(
     "kind",
-    ["duckdb", *(pytest.param(k, marks=pytest.mark.slow) for k in ("postgres", "snowflake"))],
+    ["duckdb", "postgres", "snowflake"],
 )
 def test_values_out_of_range_in_the_source_are_its_owners_to_correct(kind, on_call, request):
     bot = on_call(request.getfixturevalue(f"{kind}_warehouse"))
@@ -74,7 +74,6 @@ def test_a_fault_that_a_model_makes_is_placed_there_in_few_words(events):
     assert len(diagnosis.cause.summary) < 220
 
 
-@pytest.mark.slow
 def test_the_usual_nulls_of_a_source_are_not_blamed_for_a_rise_below_it(events):
     events.source(item=f"case when n % 150 > 0 then {ITEM} end", price="1")
     events.stage("case when id >= 180 then item end")
@@ -82,7 +81,6 @@ def test_the_usual_nulls_of_a_source_are_not_blamed_for_a_rise_below_it(events):
     assert _placed(events.check()) == ("unknown", "stg")
 
 
-@pytest.mark.slow
 def test_a_wrong_factor_in_a_model_is_not_the_sources_fault(events):
     events.source(item=ITEM, price="10 + n % 50")
     events.stage(price="price * 100")
@@ -93,7 +91,6 @@ def test_a_wrong_factor_in_a_model_is_not_the_sources_fault(events):
     assert "`stg` or a model below misreads them" in cause.summary
 
 
-@pytest.mark.slow
 def test_a_stray_operand_is_the_sources_fault_though_it_has_no_onset(events):
     events.source(
         item=ITEM, price="10 + n % 50", sold="case when n % 50 = 0 then -3 else 1 + n % 5 end"
@@ -106,14 +103,12 @@ def test_a_stray_operand_is_the_sources_fault_though_it_has_no_onset(events):
     assert diagnosis.cause.summary.endswith("`sold` is lower than usual in 2% of rows.")
 
 
-@pytest.mark.slow
 def test_a_key_that_no_row_ever_had_is_not_the_sources_fault(events):
     events.send({}, when="false", read=["never_sent"])
 
     assert events.check().cause.kind == "unknown"
 
 
-@pytest.mark.slow
 def test_a_lookup_source_that_lacks_rows_is_the_origin(events):
     events.source(item=ITEM, price="1")
     events.stage()
@@ -126,7 +121,6 @@ def test_a_lookup_source_that_lacks_rows_is_the_origin(events):
     assert "Add the missing rows to `raw.items`" in diagnosis.advice
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("key", ["s.item + 1000", "s.item + 10", "s.item and i.id < 130"])
 def test_a_join_that_misses_rows_which_the_lookup_has_is_not_upstream_data(events, key):
     events.source(item=ITEM, price="1")
@@ -137,7 +131,6 @@ def test_a_join_that_misses_rows_which_the_lookup_has_is_not_upstream_data(event
     assert events.check().cause.kind == "unknown"
 
 
-@pytest.mark.slow
 def test_new_keys_that_the_lookup_has_yet_to_get_are_its_lack(events):
     events.source(item=f"case when {BROKEN} then 140 + n % 4 else {ITEM} end", price="1")
     events.stage()
@@ -147,7 +140,6 @@ def test_new_keys_that_the_lookup_has_yet_to_get_are_its_lack(events):
     assert _placed(events.check()) == ("upstream_data", "raw.items")
 
 
-@pytest.mark.slow
 def test_keys_that_come_garbled_are_the_fault_of_their_own_source(events):
     events.source(item=f"case when {BROKEN} then -1 else {ITEM} end", price="1")
     events.stage()
@@ -157,7 +149,6 @@ def test_keys_that_come_garbled_are_the_fault_of_their_own_source(events):
     assert _placed(events.check()) == ("upstream_data", "raw.events")
 
 
-@pytest.mark.slow
 def test_the_side_of_a_union_that_has_the_fault_is_named_through_an_aggregate(events):
     events.source(item=ITEM, price="1")
     events.source("more", item=ITEM, price=f"case when {BROKEN} then 9000 else 1 end")
@@ -172,7 +163,6 @@ def test_the_side_of_a_union_that_has_the_fault_is_named_through_an_aggregate(ev
     assert _placed(events.check(IN_RANGE)) == ("upstream_data", "raw.more")
 
 
-@pytest.mark.slow
 def test_a_fault_that_has_ended_is_told_with_its_end(events):
     events.source(item=f"case when age not between 300 and 400 then {ITEM} end", price="1")
     events.stage()
@@ -182,7 +172,6 @@ def test_a_fault_that_has_ended_is_told_with_its_end(events):
     )
 
 
-@pytest.mark.slow
 def test_a_metric_that_wild_values_move_leads_to_their_source(events):
     events.minutes = 16 * 1440
     events.source(item=ITEM, price=f"(10 + n % 50) * case when {BROKEN} then 100 else 1 end")
@@ -193,7 +182,6 @@ def test_a_metric_that_wild_values_move_leads_to_their_source(events):
     assert _placed(events.check({"metric": metric})) == ("upstream_data", "raw.events")
 
 
-@pytest.mark.slow
 def test_a_card_does_not_wait_for_probes_and_gains_their_cause_afterwards(events):
     events.source(item=f"case when not ({BROKEN}) then {ITEM} end", price="1")
     events.stage()
@@ -217,7 +205,6 @@ def test_values_that_a_source_has_always_had_may_be_a_models_lost_conversion(eve
     assert "Either they are wrong, or `stg` or a model below misreads them." in cause.summary
 
 
-@pytest.mark.slow
 def test_a_join_on_the_wrong_column_is_not_the_sources_fault(events):
     events.source(item=ITEM, price="1")
     events.stage()
@@ -227,7 +214,6 @@ def test_a_join_on_the_wrong_column_is_not_the_sources_fault(events):
     assert events.check().cause.kind == "unknown"
 
 
-@pytest.mark.slow
 def test_wild_values_in_one_period_of_a_sum_lead_to_their_source(events):
     events.source(item=ITEM, price="case when age between 10 and 20 then -9000 else 1 end")
     events.stage()

@@ -2,8 +2,6 @@ import pytest
 
 from tests.support.ads import BYSTANDER, FCT, FRESH, LEAD, NOT_NULL, STG, choices, table
 
-pytestmark = pytest.mark.slow
-
 
 def test_a_green_run_that_leaves_the_data_wrong_gets_no_receipt(broken):
     broken.click(LEAD)

@@ -9,8 +9,6 @@ from incidents.authority import standings
 from tests.incidents.test_reruns import APPENDING, KEYED, Team, model
 from tests.support.ads import BYSTANDER, FCT, FRESH, HEAD, LEAD, NOT_NULL, RAW, STG, chain, domain
 
-slow = pytest.mark.slow
-
 
 @pytest.fixture
 def well(bot):
@@ -40,7 +38,6 @@ def test_a_backfill_is_approved_run_verified_and_receipted(well):
         assert not standings.in_domain(tx, "ads")
 
 
-@slow
 def test_a_short_backfill_is_not_held_to_a_whole_windows_row_count(well):
     well.command("rerun stg last 2h")
     well.click(LEAD)
@@ -48,7 +45,6 @@ def test_a_short_backfill_is_not_held_to_a_whole_windows_row_count(well):
     assert "backfilled interval" in well.receipts[0].plain
 
 
-@slow
 def test_old_rows_that_are_still_bad_get_no_receipt(well):
     well.warehouse.run(f"update {STG} set item = null where id < 60")
     well.command("rerun stg yesterday")
@@ -59,7 +55,6 @@ def test_old_rows_that_are_still_bad_get_no_receipt(well):
     assert not well.card.buttons
 
 
-@slow
 def test_what_a_rerun_breaks_gets_a_card_of_its_own(well):
     well.command("rerun stg")
     well.click(LEAD)
@@ -71,7 +66,6 @@ def test_what_a_rerun_breaks_gets_a_card_of_its_own(well):
     assert well.cards[0].plain.startswith("⚪")
 
 
-@slow
 @pytest.mark.parametrize("ending", ["rejected", "expired", "failed"])
 def test_a_wish_that_comes_to_nothing_closes_and_escalates_to_nobody(well, ending):
     well.start(domains={"ads": domain(autonomy="L4", approval_expires="45m")})
@@ -90,7 +84,6 @@ def test_a_wish_that_comes_to_nothing_closes_and_escalates_to_nobody(well, endin
     assert "as request 2" in well.command("rerun hourly last 6h").plain
 
 
-@slow
 def test_a_stop_holds_a_wish_and_does_not_take_it_for_healed(well):
     well.command("rerun stg")
     card = well.card
@@ -103,7 +96,6 @@ def test_a_stop_holds_a_wish_and_does_not_take_it_for_healed(well):
     assert len(well.airflow.triggered) == 1
 
 
-@slow
 def test_an_open_incident_is_pointed_to_and_its_lapsed_request_raised_again(broken):
     assert "since incident 1 in #ads-oncall is open" in broken.command("rerun stg").plain
     broken.click(LEAD, "reject")
@@ -112,7 +104,6 @@ def test_an_open_incident_is_pointed_to_and_its_lapsed_request_raised_again(brok
     assert "approve" in broken.card.buttons
 
 
-@slow
 def test_it_says_why_it_cannot_and_shows_an_outside_asker_as_text(well):
     assert "has no rerun job" in well.command("rerun raw").plain
     assert f"Did you mean {STG}?" in well.command("rerun stgg").plain
@@ -127,7 +118,6 @@ def test_it_says_why_it_cannot_and_shows_an_outside_asker_as_text(well):
     assert "is at L1" in well.command("rerun stg").plain
 
 
-@slow
 def test_an_incremental_model_needs_a_backfill_job_and_an_append_is_never_replayed(bot, workshop):
     team = Team(bot, workshop)
     team.build(keyed=model(**KEYED), log=model(**APPENDING))

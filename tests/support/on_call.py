@@ -7,6 +7,9 @@ test says that time passes.
 import json
 from contextlib import ExitStack
 from datetime import timedelta
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import httpx
 import pytest
@@ -27,6 +30,7 @@ from handlers.app import create_app
 from handlers.desk import Desk
 from handlers.mcp.routes import mcp_routes
 from incidents import closing, records
+from store.database import Store, parse_url
 from store.jobs import Queue
 from store.tables import jobs
 from tests.support import ads
@@ -34,6 +38,16 @@ from tests.support.airflow_stand_in import AirflowStandIn
 from tests.support.clock import FakeClock
 
 API_TOKEN = "not-a-secret"
+
+
+@cache
+def _empty_store():
+    """Migrating takes a tenth of a short timeline."""
+    with TemporaryDirectory() as folder:
+        store = Store(parse_url("sqlite:///empty.db", Path(folder)), FakeClock())
+        store.migrate()
+        store.close()
+        return Path(folder, "empty.db").read_bytes()
 
 
 class Airflow(AirflowStandIn):
@@ -77,6 +91,8 @@ class OnCall:
         path = self.folder / "headwater.yml"
         path.write_text(configuration)
         self.context = self._running.enter_context(wired(ConfigFile.read(path), self.clock))
+        if not self.context.store.exists:
+            Path(self.context.store.url.database).write_bytes(_empty_store())
         self.context.store.migrate()
         closing.retire_unwatched(self.context)
         self.desk = Desk.of(

@@ -1,7 +1,5 @@
 """On real Postgres, where column privileges stand in for a masking policy."""
 
-import pytest
-
 from tests.support.ads import FINANCE
 from tests.support.crm import PEOPLE, statements
 
@@ -10,7 +8,6 @@ def open_to(crm, *roles):
     crm.run(f"GRANT USAGE ON SCHEMA crm TO PUBLIC; GRANT SELECT ON crm.people TO {','.join(roles)}")
 
 
-@pytest.mark.slow
 def test_a_sensitive_column_is_hidden_from_all_but_the_listed_roles(crm):
     bot, support, partial = crm.bot, crm.role("support"), crm.role("partial")
     open_to(crm, "PUBLIC", crm.analyst)

@@ -15,8 +15,6 @@ from tests.support.crm import (
     statements,
 )
 
-pytestmark = pytest.mark.slow
-
 
 def test_a_revoke_is_chased_until_the_catalog_shows_all_of_it(crm):
     crm.bot.start(access={"masking": "off", "every": "1d", "chase_every": "1h"})

@@ -7,8 +7,6 @@ from tests.support.crm import statements
 from tests.support.snowflake_grants import Grants
 from tests.support.warehouses import FAR_OFF
 
-pytestmark = pytest.mark.slow
-
 TABLE = {"every": "1w", "checks": [{"row_count": {"min": 0}}]}
 ASK = "access analytics.people analyst 2h a study"
 

@@ -7,8 +7,6 @@ from tests.incidents import test_baselines as baselines
 from tests.incidents.authority import test_autonomy as autonomy
 from tests.support.ads import FCT, LEAD, RAW, STG, chain, table
 
-slow = pytest.mark.slow
-
 
 @pytest.fixture
 def well(bot):
@@ -35,7 +33,6 @@ def test_under_a_mute_nothing_opens_and_what_still_fails_at_its_end_gets_a_card(
     assert well.command("mute").plain == "Nothing is muted."
 
 
-@slow
 def test_a_mute_needs_an_end_and_one_clear_name(well):
     for typed, answer in {
         "mute stg": "Say when",
@@ -49,7 +46,6 @@ def test_a_mute_needs_an_end_and_one_clear_name(well):
     assert not well.cards
 
 
-@slow
 def test_a_window_snoozes_open_incidents_from_its_start_until_it_is_lifted(broken):
     broken.command("mute ADS from 12:10 to 18:00", LEAD)
     assert not broken.incidents[0].attention.snoozed_until
@@ -66,7 +62,6 @@ def test_a_window_snoozes_open_incidents_from_its_start_until_it_is_lifted(broke
     assert any("snooze is over" in reply.plain for reply in broken.thread)
 
 
-@slow
 def test_nothing_runs_unattended_above_a_muted_table(bot):
     autonomy.start(bot, "L4", causes=["run_failed"])
     bot.rows.load(FCT)
@@ -76,7 +71,6 @@ def test_nothing_runs_unattended_above_a_muted_table(bot):
     assert not bot.airflow.triggered
 
 
-@slow
 def test_a_baseline_learns_nothing_under_a_mute(bot):
     def memories():
         with bot.context.store.read() as tx:

@@ -17,8 +17,6 @@ from tests.support.ads import (
     table,
 )
 
-pytestmark = pytest.mark.slow
-
 
 def start(bot, consumer=None, checks=(NOT_NULL,), **more):
     """It is noon. The job takes 40 minutes."""

@@ -131,7 +131,6 @@ def start(bot, roster, **more):
     bot.start(on_call={"data": roster}, tables=tables, domains=domains)
 
 
-@pytest.mark.slow
 def test_a_request_outlives_a_handover_and_is_then_the_next_persons_to_decide(bot):
     bot.clock.now = at("2025-03-30 06:30")  # Berlin's clocks went forward in the night.
     start(bot, {"type": "rotation"} | WEEKLY)
@@ -152,7 +151,6 @@ def test_a_request_outlives_a_handover_and_is_then_the_next_persons_to_decide(bo
     assert len(bot.airflow.triggered) == 1
 
 
-@pytest.mark.slow
 def test_pagerduty_is_asked_afresh_at_each_click(bot, pagerduty):
     pagerduty.put_on_call(LEADS_EMAIL)
     start(bot, pagerduty.schedule())
@@ -168,7 +166,6 @@ def test_pagerduty_is_asked_afresh_at_each_click(bot, pagerduty):
     assert len(bot.airflow.triggered) == 1
 
 
-@pytest.mark.slow
 def test_while_pagerduty_is_down_its_last_answer_is_mentioned_but_cannot_approve(bot, pagerduty):
     pagerduty.put_on_call(DEPUTYS_EMAIL, end=bot.clock() + timedelta(minutes=20))
     start(bot, pagerduty.schedule(), approvers=["on-call:data", LEAD])
@@ -186,7 +183,6 @@ def test_while_pagerduty_is_down_its_last_answer_is_mentioned_but_cannot_approve
     assert len(bot.airflow.triggered) == 1
 
 
-@pytest.mark.slow
 def test_a_gap_in_the_schedule_is_shown_as_one(bot, pagerduty):
     start(bot, pagerduty.schedule())
 

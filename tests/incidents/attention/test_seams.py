@@ -1,7 +1,5 @@
 """Where summaries, pages, second approvers, requested reruns and quiet modes meet."""
 
-import pytest
-
 from tests.handlers.test_views_in_browser import Visitor
 from tests.incidents.attention.test_paging import L4, stale
 from tests.support.ads import (
@@ -19,8 +17,6 @@ from tests.support.ads import (
 )
 from tests.support.browser import open_page
 from tests.support.views import home
-
-pytestmark = pytest.mark.slow
 
 SIX = [f"analytics.t{n}" for n in range(6)]
 SOON = {"deadline": "0 16 * * *"}  # It is noon, so what reaches this is critical.

@@ -1,8 +1,4 @@
-import pytest
-
 from tests.support.ads import DEPUTY, FINANCE, HEAD, LEAD, NOT_NULL, ON_CALL, domain, table
-
-pytestmark = pytest.mark.slow
 
 
 def storm(bot, tables, **block):

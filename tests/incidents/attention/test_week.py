@@ -8,8 +8,6 @@ import pytest
 from incidents import approvals
 from tests.support.ads import DEPUTY, FCT, FINANCE, HEAD, LEAD, NOT_NULL, RAW, STG, domain, table
 
-pytestmark = pytest.mark.slow
-
 BERLIN = ZoneInfo("Europe/Berlin")
 NAMES = {DEPUTY: "deputy", LEAD: "lead", HEAD: "head", FINANCE: "finance"}
 PARTNERS = [f"analytics.partner_{n}" for n in range(8)]

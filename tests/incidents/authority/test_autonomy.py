@@ -2,8 +2,6 @@ import pytest
 
 from tests.support.ads import BYSTANDER, FINANCE, FRESH, HEAD, LEAD, STG, domain, table
 
-pytestmark = pytest.mark.slow
-
 UNDOABLE = {"job": "hourly", "undo": {"job": "restore"}}
 
 

@@ -46,7 +46,6 @@ def test_a_freeze_that_could_not_work_is_refused(freeze, message):
         Domain.model_validate(domain(freezes={"close": freeze}))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("order", [(LEAD, FINANCE), (FINANCE, LEAD)])
 def test_in_a_freeze_a_rerun_needs_the_extra_approver_too(broken, order):
     broken.start(domains={"ads": domain(freezes={"month-end close": CLOSE})})
@@ -66,7 +65,6 @@ def test_in_a_freeze_a_rerun_needs_the_extra_approver_too(broken, order):
     assert "by @finance for month-end close" in broken.receipts[0].plain
 
 
-@pytest.mark.slow
 def test_one_person_cannot_fill_both_roles(broken):
     both = CLOSE | {"approvers": [LEAD, FINANCE]}
     broken.start(domains={"ads": domain(approvers=[LEAD, DEPUTY], freezes={"close": both})})
@@ -79,7 +77,6 @@ def test_one_person_cannot_fill_both_roles(broken):
     assert len(broken.airflow.triggered) == 1
 
 
-@pytest.mark.slow
 def test_a_freeze_that_begins_after_the_approval_still_holds_the_run(broken):
     soon = {"approvers": [FINANCE], "from": "2025-03-12 12:03", "until": "2025-03-13"}
     broken.start(domains={"ads": domain(freezes={"audit": soon})})
@@ -97,7 +94,6 @@ def test_a_freeze_that_begins_after_the_approval_still_holds_the_run(broken):
     assert "ask_again" in broken.card.buttons
 
 
-@pytest.mark.slow
 def test_a_freeze_has_no_say_over_a_plan_whose_last_run_has_begun(broken):
     waiting = broken.card
     broken.click(LEAD)

@@ -5,8 +5,6 @@ from bot.cli import app
 from store.jobs import Queue
 from tests.support.ads import BYSTANDER, FCT, HEAD, LEAD, STG, table
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.fixture
 def bot(bot):

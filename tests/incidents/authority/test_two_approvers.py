@@ -1,7 +1,6 @@
 import re
 import shlex
 
-import pytest
 from typer.testing import CliRunner
 
 from bot.cli import app
@@ -10,8 +9,6 @@ from incidents import wishes
 from incidents.agenda import agenda
 from incidents.directory import AsWritten
 from tests.support.ads import DEPUTY, LEAD, ON_CALL, STG, domain
-
-pytestmark = pytest.mark.slow
 
 
 def test_two_approvals_have_to_come_from_two_people_though_one_is_named_twice(broken):

@@ -24,7 +24,6 @@ def drafted(bot):
     return chore.plan.steps[0]
 
 
-@pytest.mark.slow
 def test_an_idle_warehouse_gets_a_setting_that_is_confirmed_to_a_receipt(account):
     idling(account, "REPORTING")
     bot = account.start({"idle": {"owners": {"reporting": FINANCE}}})
@@ -47,7 +46,6 @@ def test_an_idle_warehouse_gets_a_setting_that_is_confirmed_to_a_receipt(account
     assert not any("ALTER WAREHOUSE" in each for each in bot.warehouse.server.statements)
 
 
-@pytest.mark.slow
 def test_one_that_never_suspends_is_made_to_resume_and_the_undo_restores_both(account):
     name = 'odd "name"; --'
     idling(account, name, auto_suspend=None, auto_resume="false")
@@ -71,7 +69,6 @@ def test_busy_small_tight_pool_and_unseen_warehouses_get_no_draft(account):
     assert "3 of 6 warehouses were mostly idle" in bot.command("check idle_warehouses").plain
 
 
-@pytest.mark.slow
 def test_a_rejected_setting_is_not_offered_again(account):
     idling(account, "REPORTING")
     bot = account.start()
@@ -80,7 +77,6 @@ def test_a_rejected_setting_is_not_offered_again(account):
     assert "rejected by" in bot.card.plain
 
 
-@pytest.mark.slow
 def test_a_model_that_routing_slows_gets_an_exception_that_the_trail_confirms(account):
     account.runs(range(-14, -6), 1)
     account.runs(range(-6, 1), 1, spilled=5 * 2**30, **SLOW)
@@ -108,7 +104,6 @@ def test_the_exception_takes_the_configured_form_though_no_comment_names_the_war
     assert "costs 2 credits (was 1 credit)" in bot.card.plain
 
 
-@pytest.mark.slow
 def test_routing_is_not_blamed_for_a_bad_night_more_data_few_runs_or_a_few_seconds(account):
     for model in ("bad_night", "grown", "few", "seconds"):
         account.runs(range(-14, -6), 1, model, scanned=2**30)

@@ -34,7 +34,6 @@ def changed_today(account, before, after, *, until=3):
     return bot
 
 
-@pytest.mark.slow
 def test_a_dear_change_is_named_reverted_and_verified_once_the_views_catch_up(account):
     bot = changed_today(account, {"totals": CHEAP}, {"totals": DEAR})
     assert "Credits of totals rose to 20 on 2025-03-13" in bot.card.plain
@@ -66,7 +65,6 @@ def test_a_dear_change_is_named_reverted_and_verified_once_the_views_catch_up(ac
     assert account.reads == 5  # One for each day, whatever was asked in it.
 
 
-@pytest.mark.slow
 def test_a_revert_that_saves_nothing_gets_no_receipt_and_clears_the_change(account):
     bot = changed_today(account, {"totals": CHEAP}, {"totals": DEAR}, until=6)
     bot.click(LEAD)
@@ -77,13 +75,11 @@ def test_a_revert_that_saves_nothing_gets_no_receipt_and_clears_the_change(accou
     assert "A code change: one was taken back, and the credits stayed up." in bot.cause.ruled_out
 
 
-@pytest.mark.slow
 def test_a_new_comment_is_not_blamed(account):
     bot = changed_today(account, {"totals": CHEAP}, {"totals": f"-- By order.\n{CHEAP}"})
     assert bot.cause.kind == "unknown"
 
 
-@pytest.mark.slow
 def test_a_macro_of_a_view_that_it_reads_is_named(account):
     def project(sql):
         macro = {
@@ -103,7 +99,6 @@ def test_a_macro_of_a_view_that_it_reads_is_named(account):
     assert bot.cause.summary.startswith("Since a change to the macro `spread`, a run costs 20")
 
 
-@pytest.mark.slow
 def test_a_new_materialization_is_named(account):
     before = dbt_change.model(CHEAP, config={"materialized": "incremental"})
     bot = changed_today(account, {"totals": before}, {"totals": CHEAP})
@@ -122,7 +117,6 @@ def test_a_new_materialization_is_named(account):
         (20, {}, "unknown", "Ruled out: a full refresh, another warehouse, more runs and more"),
     ],
 )
-@pytest.mark.slow
 def test_a_model_that_only_the_trail_knows_gets_its_cause(account, credits, how, kind, summary):
     account.runs(USUAL, 2, scanned=10 * GB)
     account.runs([-1], credits, **{"scanned": 10 * GB} | how)
@@ -133,7 +127,6 @@ def test_a_model_that_only_the_trail_knows_gets_its_cause(account, credits, how,
     assert len(bot.warehouse.run(bot.cause.evidence[0].sql)) == 2
 
 
-@pytest.mark.slow
 def test_a_dear_run_elsewhere_beside_the_usual_one_is_not_taken_for_a_move(account):
     account.runs([*USUAL, -1], 2)
     account.runs([-1], 30, target="dev", warehouse="DEV")
@@ -156,7 +149,6 @@ def test_one_resized_warehouse_is_one_card_and_one_read(account):
 
 
 @pytest.mark.parametrize(("answer", "cards"), [("one_off", 2), ("new_normal", 1)])
-@pytest.mark.slow
 def test_the_same_again_alerts_after_one_off_but_not_after_new_normal(account, answer, cards):
     account.runs(USUAL, 2)
     account.runs(range(-1, 3), 20)
@@ -169,7 +161,6 @@ def test_the_same_again_alerts_after_one_off_but_not_after_new_normal(account, a
     assert len(bot.cards) == cards
 
 
-@pytest.mark.slow
 def test_one_dear_day_recovers_by_itself(account):
     account.runs([*USUAL, 0], 2)
     account.runs([-1], 20)
@@ -178,7 +169,6 @@ def test_one_dear_day_recovers_by_itself(account):
     assert "Recovered" in bot.card.plain
 
 
-@pytest.mark.slow
 def test_it_stays_apart_from_the_data_and_wakes_nobody(account, pagerduty):
     account.runs(USUAL, 2, "stg")
     account.runs([-1], 20, "stg", size="X-Large")
@@ -221,7 +211,6 @@ def test_views_that_cannot_be_read_are_one_notice_and_no_incident(account):
     assert (account.bot.incidents, account.reads) == ([], 1)
 
 
-@pytest.mark.slow
 def test_taking_the_block_away_closes_the_incident(account):
     account.runs(USUAL, 2)
     account.runs([-1], 20)
@@ -230,7 +219,6 @@ def test_taking_the_block_away_closes_the_incident(account):
     assert "no longer watched" in bot.card.plain
 
 
-@pytest.mark.slow
 def test_a_mute_holds_the_card_back_until_it_ends(account):
     account.runs(range(-28, 0), 2)
     account.runs([0, 1], 20)
@@ -242,7 +230,6 @@ def test_a_mute_holds_the_card_back_until_it_ends(account):
     assert bot.incidents[0].subject == "credits:shop.totals"
 
 
-@pytest.mark.slow
 def test_the_command_line_reports_it(account):
     account.bot.clock.now = system_clock() - timedelta(days=1)
     account = type(account)(account.bot)

@@ -28,7 +28,6 @@ def decided(disputed):
     return disputed
 
 
-@pytest.mark.slow
 def test_four_sources_get_one_card_and_the_owners_choice_ends_in_a_receipt(
     office_on, snowflake_warehouse
 ):
@@ -64,7 +63,6 @@ def test_four_sources_get_one_card_and_the_owners_choice_ends_in_a_receipt(
     assert "NORTH 1,000\n• SOUTH 200\n• (null) 4" in office.ask("metric revenue by area")
 
 
-@pytest.mark.slow
 def test_a_semantic_view_that_cannot_be_described_ends_no_conflict(office_on, snowflake_warehouse):
     office = office_on(snowflake_warehouse)
     office.dbt(revenue=simple("gross"))
@@ -110,7 +108,6 @@ def test_only_the_owner_chooses_and_only_once(disputed):
     assert not bot.card.buttons
 
 
-@pytest.mark.slow
 def test_a_plain_approval_chooses_nothing(disputed):
     bot = disputed.start(domains={"ads": ads.domain(host_approval=True)})
     assert "approve" not in bot.card.buttons
@@ -122,14 +119,12 @@ def test_a_plain_approval_chooses_nothing(disputed):
     ("settings", "owner"),
     [({"owner": DEPUTY}, "@finance"), ({"owners": {"Revenue": DEPUTY}}, "@deputy")],
 )
-@pytest.mark.slow
 def test_the_owner_is_the_one_stated_for_the_name_or_else_dbts(office, settings, owner):
     office.dbt(revenue=simple("gross", ONLY_PAID, meta={"owner": FINANCE}))
     office.rill({"revenue": "sum(amount)"})
     assert f"waiting for {owner}" in office.start(definitions=settings).card.plain
 
 
-@pytest.mark.slow
 def test_a_choice_among_definitions_that_have_changed_is_refused(disputed):
     disputed.rill({"Revenue": "sum(amount - tax)"})
     disputed.choose("version 2")
@@ -139,7 +134,6 @@ def test_a_choice_among_definitions_that_have_changed_is_refused(disputed):
     assert "is 1,204" in disputed.ask("metric revenue")
 
 
-@pytest.mark.slow
 def test_explain_shows_all_versions_and_then_the_agreed_one_also_after_a_restart(disputed):
     assert "SUM(amount)\n" in disputed.ask("explain revenue")
     assert "nobody has decided. See request 1" in disputed.ask("explain sales")
@@ -153,14 +147,12 @@ def test_explain_shows_all_versions_and_then_the_agreed_one_also_after_a_restart
     assert len(bot.cards) == 1
 
 
-@pytest.mark.slow
 def test_an_agent_is_told_which_version_is_agreed(decided):
     [metric] = Agent(decided.bot.url, API_TOKEN).ask("explain_table", table="revenue")["metrics"]
     assert (metric["status"], metric["decided_by"]) == ("agreed", LEAD)
     assert [each["is_agreed"] for each in metric["versions"]] == [True, False]
 
 
-@pytest.mark.slow
 def test_a_rival_that_is_reworded_or_falls_in_line_asks_nothing(decided):
     for expression in ('(SUM("Amount"))', PAID):
         decided.rill({"Revenue": expression})
@@ -169,7 +161,6 @@ def test_a_rival_that_is_reworded_or_falls_in_line_asks_nothing(decided):
     assert "Still different" not in decided.ask("explain revenue")
 
 
-@pytest.mark.slow
 def test_a_new_rival_asks_again_while_the_agreed_one_stands(decided):
     decided.rill({"Revenue": "sum(tax)"})
     decided.bot.wait(minutes=5)
@@ -179,7 +170,6 @@ def test_a_new_rival_asks_again_while_the_agreed_one_stands(decided):
     assert "is 30" in decided.ask("metric revenue")
 
 
-@pytest.mark.slow
 def test_a_change_to_the_agreed_one_asks_again_and_there_is_no_number(decided):
     decided.dbt(revenue=simple("tax"))
     bot = decided.start()
@@ -188,7 +178,6 @@ def test_a_change_to_the_agreed_one_asks_again_and_there_is_no_number(decided):
     assert "nobody has decided since they changed" in decided.ask("metric revenue")
 
 
-@pytest.mark.slow
 def test_different_things_each_have_their_number(disputed):
     disputed.choose("both")
     disputed.bot.wait(minutes=5)
@@ -200,7 +189,6 @@ def test_different_things_each_have_their_number(disputed):
     assert len(disputed.bot.cards) == 1
 
 
-@pytest.mark.slow
 def test_renaming_a_rival_ends_the_conflict(disputed):
     disputed.rill({"gross revenue": "sum(amount)"})
     disputed.bot.wait(minutes=5)
@@ -208,7 +196,6 @@ def test_renaming_a_rival_ends_the_conflict(disputed):
 
 
 @pytest.mark.parametrize("path", ["rill/metrics/sales.yaml", None])
-@pytest.mark.slow
 def test_a_source_that_cannot_be_read_after_a_restart_ends_no_conflict(disputed, path):
     if path:
         disputed.write(path, BROKEN)
@@ -220,7 +207,6 @@ def test_a_source_that_cannot_be_read_after_a_restart_ends_no_conflict(disputed,
     assert "no agreed definition" in disputed.ask("metric revenue")
 
 
-@pytest.mark.slow
 def test_no_conflict_opens_with_a_source_that_cannot_be_read(office):
     office.dbt(revenue=simple("gross"))
     office.rill({"revenue": "sum(amount)"})
@@ -235,7 +221,6 @@ def test_no_conflict_opens_with_a_source_that_cannot_be_read(office):
     assert "2 different ways" in bot.card.plain
 
 
-@pytest.mark.slow
 def test_an_ignored_name_gets_no_card_and_an_observing_domain_no_button(office):
     office.dbt(revenue=simple("gross", ONLY_PAID), taxes=simple("tax"))
     office.rill({"revenue": "sum(amount)", "taxes": "max(tax)"})

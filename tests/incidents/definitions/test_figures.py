@@ -64,7 +64,7 @@ def stocked(office):
 
 @pytest.mark.parametrize(
     "kind",
-    ["duckdb", *(pytest.param(each, marks=pytest.mark.slow) for each in ("postgres", "snowflake"))],
+    ["duckdb", "postgres", "snowflake"],
 )
 def test_the_only_definition_gives_the_number(office_on, request, kind):
     office = stocked(office_on(request.getfixturevalue(f"{kind}_warehouse")))
@@ -93,14 +93,12 @@ def test_the_tables_health_and_the_sql_are_beside_the_number(office):
     assert "Incident 1" in answer
 
 
-@pytest.mark.slow
 def test_a_table_without_checks_is_said_not_to_be_watched(office):
     office.dbt(**METRICS)
     office.start(tables={ads.STG: {"checks": [{"unique": {"columns": "id"}}]}})
     assert f"{ORDERS} is not watched" in office.ask("metric revenue")
 
 
-@pytest.mark.slow
 def test_a_rill_models_filter_counts_and_a_views_security_is_not_bypassed(office):
     model = f"select amount - tax as net from {ORDERS} where status = 'paid'"
     office.rill({"net": "sum(net)"}, model=model)

@@ -64,7 +64,6 @@ def test_a_day_tells_what_waits_then_what_ended_and_a_quiet_one_is_one_line(bot)
     assert third.plain == "🟢 Digest for ads · 1 check: 1 passing. No incidents."
 
 
-@pytest.mark.slow
 def test_monday_covers_the_week_and_alone_gives_standing_advice(bot):
     bot.clock.advance(days=2)  # Friday noon
     bot.rows.load(STG)
@@ -81,7 +80,6 @@ def test_monday_covers_the_week_and_alone_gives_standing_advice(bot):
     assert tuesday.plain == "🟢 Digest for ads · 1 check: 1 passing. No incidents."
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("settles_in", ["1m", "4h"], ids=["two incidents", "one that flaps"])
 def test_a_noisy_check_gets_a_limit_that_silences_it(bot, settles_in):
     bot.rows.load(RAW)
@@ -101,7 +99,6 @@ def test_a_noisy_check_gets_a_limit_that_silences_it(bot, settles_in):
     assert "Noisy" not in bot.command("digest").plain
 
 
-@pytest.mark.slow
 def test_a_check_that_has_led_to_a_repair_is_never_called_noisy(bot):
     bot.rows.load(RAW)
     bot.start(domains={"ads": domain(settles_in="1m")}, tables={RAW: table(FRESH, every="30m")})
@@ -119,7 +116,6 @@ def test_a_check_that_has_led_to_a_repair_is_never_called_noisy(bot):
     assert "Noisy" not in told
 
 
-@pytest.mark.slow
 def test_a_closing_by_hand_resolves_nothing_and_a_wish_is_no_incident(bot):
     bot.rows.load(STG)
     bot.start(tables={STG: table({"row_count": {"min": 100}})})
@@ -133,7 +129,6 @@ def test_a_closing_by_hand_resolves_nothing_and_a_wish_is_no_incident(bot):
     assert "Median" not in told  # A count shows no onset either.
 
 
-@pytest.mark.slow
 def test_the_command_takes_a_period_and_a_domain_in_any_order(bot):
     bot.rows.load(STG)
     bot.start(domains={"ads": domain(), "shop": domain()}, tables={STG: table(domain="shop")})
@@ -145,7 +140,6 @@ def test_the_command_takes_a_period_and_a_domain_in_any_order(bot):
     assert "Try daily, weekly, ads or shop." in bot.command("digest daily zzz").plain
 
 
-@pytest.mark.slow
 def test_a_stream_is_named_before_its_check_warns(on_call, snowflake_warehouse):
     bot = on_call(snowflake_warehouse)
     stream = {"type": "snowflake_stream", "stream": "analytics.changes", "every": "1d"}
@@ -159,7 +153,6 @@ def test_a_stream_is_named_before_its_check_warns(on_call, snowflake_warehouse):
     assert "About to go stale\n• changes · in 3d" in bot.command("digest weekly").plain
 
 
-@pytest.mark.slow
 def test_200_incidents_and_10_000_tables_make_a_short_digest(bot):
     tables = {f"analytics.t{n}": table(NOT_NULL, owner=LEAD) for n in range(200)}
     bot.start(domains={"ads": domain(autonomy="L0")}, tables=tables)
@@ -182,7 +175,6 @@ def test_200_incidents_and_10_000_tables_make_a_short_digest(bot):
     assert len(told.splitlines()) < 16
 
 
-@pytest.mark.slow
 def test_a_busy_week_reads_on_a_phone(bot, tmp_path):
     bot.rows.load(RAW, STG, FCT)
     weekly = domain(weekly_digest="20 19 * * 3", settles_in="1m", on_call=[ON_CALL])

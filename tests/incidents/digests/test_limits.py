@@ -1,5 +1,3 @@
-import pytest
-
 from checks.results import Result, Status, Verdict
 from incidents.digests.limits import advise
 from tests.support.ads import STG, table
@@ -25,7 +23,6 @@ CASES = [
 ]
 
 
-@pytest.mark.slow
 def test_advice_covers_what_was_measured_unless_that_would_blind_the_check(bot):
     bot.start(
         tables={f"{STG}_{n}": table(check) for n, (check, _, _) in enumerate(CASES)},

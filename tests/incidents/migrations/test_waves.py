@@ -41,7 +41,7 @@ def ready(moving):
     return moving
 
 
-@pytest.mark.parametrize("target", ["duckdb", pytest.param("snowflake", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("target", ["duckdb", "snowflake"])
 def test_one_card_follows_a_wave_to_its_receipt(on_call, postgres_warehouse, request, target):
     new = request.getfixturevalue(f"{target}_warehouse")
     bot = prepared(on_call(new), postgres_warehouse)
@@ -99,7 +99,6 @@ def test_a_click_is_refused_if_parity_was_lost_since_the_card(ready, postgres_wa
 
 
 @pytest.mark.parametrize("target", ["duckdb", "snowflake"])
-@pytest.mark.slow
 def test_flags_nan_and_infinity_are_counted_and_the_other_values_summed(
     on_call, postgres_warehouse, request, target
 ):
@@ -125,7 +124,6 @@ def test_flags_nan_and_infinity_are_counted_and_the_other_values_summed(
     assert "flipped differs: score has 0 infinite values against 1" in said
 
 
-@pytest.mark.slow
 def test_a_sweep_withdraws_the_request_and_asks_again_at_parity(ready):
     stale = ready.card
     ready.warehouse.run("delete from orders where id = 3")
@@ -141,7 +139,6 @@ def test_a_sweep_withdraws_the_request_and_asks_again_at_parity(ready):
     assert len(ready.receipts) == 1
 
 
-@pytest.mark.slow
 def test_a_warehouse_that_is_away_is_told_of_and_allows_no_sign_off(ready):
     card, path = ready.card, ready.warehouse.path
     path.rename(path.with_suffix(".away"))
@@ -154,7 +151,6 @@ def test_a_warehouse_that_is_away_is_told_of_and_allows_no_sign_off(ready):
     assert ready.receipts == []
 
 
-@pytest.mark.slow
 def test_a_signed_wave_is_left_alone_until_its_list_changes(ready, postgres_warehouse):
     ready.click(LEAD)
     postgres_warehouse.run("insert into orders values (4, 1, 'new')")
@@ -170,7 +166,6 @@ def test_a_signed_wave_is_left_alone_until_its_list_changes(ready, postgres_ware
     assert len(ready.cards) == 2
 
 
-@pytest.mark.slow
 def test_looser_terms_void_the_buttons_and_are_shown_to_the_signer(ready):
     stale = ready.card
     start(ready, tolerance="5%", ignore="note")
@@ -181,7 +176,6 @@ def test_looser_terms_void_the_buttons_and_are_shown_to_the_signer(ready):
     assert "tolerance 5%" in ready.receipts[0].plain
 
 
-@pytest.mark.slow
 def test_a_rejected_wave_keeps_its_card_and_can_be_asked_for_again(ready):
     ready.click(LEAD, "reject")
     ready.wait(hours=1)
@@ -191,7 +185,6 @@ def test_a_rejected_wave_keeps_its_card_and_can_be_asked_for_again(ready):
     assert len(ready.receipts) == 1
 
 
-@pytest.mark.slow
 def test_a_wave_that_is_put_back_into_the_configuration_gets_a_card_again(ready):
     ready.start(
         migrations={}, tables={ads.STG: ads.table({"row_count": {"min": 0}}, warehouse="main")}
@@ -203,7 +196,6 @@ def test_a_wave_that_is_put_back_into_the_configuration_gets_a_card_again(ready)
     assert "Unknown wave once. Did you mean one?" in ready.command("reconcile once").plain
 
 
-@pytest.mark.slow
 def test_a_card_fits_200_tables_with_the_worst_first(moving, postgres_warehouse):
     names = [f"a_table_with_quite_a_long_name_as_they_go_{n:03}" for n in range(200)]
     made = "create table {} as select n as id, n * 2 as twice from generate_series(1, {}) as s(n)"

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Iterable
 from typing import Self
 
@@ -13,6 +14,11 @@ from core.wording import quote
 _PART = r'"(?:[^"]|"")+"|`[^`]+`|[^."`\s](?:[^."`]*[^."`\s])?'
 _NAME = re.compile(rf"\s*(?:{_PART})\s*(?:\.\s*(?:{_PART})\s*){{0,2}}")
 _ALIKE = 0.6  # Where difflib itself draws the line.
+
+
+def caseless(name: str) -> str:
+    """Also the same whether an accent is part of its letter or, as from a Mac's files, after it."""
+    return unicodedata.normalize("NFC", name.casefold())
 
 
 class Identifier(Struct, frozen=True):
@@ -39,7 +45,7 @@ class Identifier(Struct, frozen=True):
         for spelling in (self.taken(fold), self.text):
             if spelling in stored:
                 return spelling
-        alike = [name for name in stored if name.casefold() == self.text.casefold()]
+        alike = [name for name in stored if caseless(name) == caseless(self.text)]
         return alike[0] if len(alike) == 1 else None
 
 
@@ -82,7 +88,7 @@ class TableName(Struct, frozen=True):
     def may_be(self, other: Self) -> bool:
         """Whether both can name one table: the parts that both give differ at most in case."""
         pairs = zip(reversed(self.parts), reversed(other.parts), strict=False)
-        return all(mine.text.casefold() == theirs.text.casefold() for mine, theirs in pairs)
+        return all(caseless(mine.text) == caseless(theirs.text) for mine, theirs in pairs)
 
     def __str__(self) -> str:
         return ".".join(part.text for part in self.parts)

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from connectors.warehouses.base import Relation, Warehouse
 from core.errors import Fault
-from core.names import Identifier, TableName
+from core.names import Identifier, TableName, caseless
 
 
 def describe(
@@ -14,11 +14,11 @@ def describe(
     """Those of one database's tables that can be found."""
     alike = defaultdict(list)
     for each in warehouse.relations(database, names):
-        alike[each.name.casefold()].append(each)
+        alike[caseless(each.name)].append(each)
     return {
         name: relation
         for name in names
-        if (relation := _choose(warehouse, name, alike[name.table.text.casefold()]))
+        if (relation := _choose(warehouse, name, alike[caseless(name.table.text)]))
     }
 
 

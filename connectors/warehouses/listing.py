@@ -6,12 +6,13 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import cache
 from typing import cast
+from unicodedata import normalize
 
 from sqlglot import exp
 
 from connectors.warehouses.base import Relation, Warehouse
 from core.errors import OutsideError
-from core.names import Identifier, TableName
+from core.names import Identifier, TableName, caseless
 
 _MANY_TABLES = 50  # A filter on more names than this costs more than listing their schemas whole.
 
@@ -55,9 +56,9 @@ class ListedWarehouse(Warehouse):
         ]
 
     def _listed(self, listing: exp.Select, names: Collection[TableName]) -> list[Relation]:
-        wanted, tables = {name.table.text.casefold() for name in names}, defaultdict(list)
+        wanted, tables = {caseless(name.table.text) for name in names}, defaultdict(list)
         for row in self.query(listing).by_name():
-            if row["tbl"].casefold() in wanted:
+            if caseless(row["tbl"]) in wanted:
                 tables[row["db"], row["sch"], row["tbl"]].append(row)
         relations = []
         for (db, schema, table), [first, *rest] in tables.items():
@@ -98,9 +99,9 @@ def bound(sql: str, dialect: str, **values: str) -> exp.Select:
 
 def _may_be(column: str, names: Iterable[Identifier]) -> exp.Expr:
     # Warehouses disagree on the lower case of letters outside ASCII, so ask for each spelling.
-    spellings = {
-        spelling for name in names for spelling in (name.text, name.text.lower(), name.text.upper())
-    }
+    typed = {name.text for name in names}
+    typed |= {form for text in typed for form in (normalize("NFC", text), normalize("NFD", text))}
+    spellings = {spelling for text in typed for spelling in (text, text.lower(), text.upper())}
     stored = exp.column(column)
     return exp.or_(_is_in(stored, spellings), _is_in(exp.Lower(this=stored), spellings))
 

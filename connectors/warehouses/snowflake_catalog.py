@@ -12,7 +12,7 @@ from connectors.warehouses.base import Relation, Warehouse
 from connectors.warehouses.stability import stable_sources
 from core.digests import digest
 from core.errors import Fault, OutsideError
-from core.names import Identifier, TableName
+from core.names import Identifier, TableName, caseless
 
 MOST_ROWS = 10_000  # SHOW gives no more than this, and may not say so.
 _DEEPEST_VIEW = 20
@@ -44,13 +44,13 @@ class ShownCatalog:
         home = tuple(part or "" for part in self.session)
         wanted = defaultdict(set)
         for name in names:
-            wanted[self._path(name, home)[:2]].add(name.table.text.casefold())
+            wanted[self._path(name, home)[:2]].add(caseless(name.table.text))
         columns: dict[_Path, dict[str, str]] = defaultdict(dict)
         for path, tables in wanted.items():
             if not (listing := all(path) and self._show("COLUMNS", path)):
                 raise OutsideError(Fault.MISSING, "SHOW finds nothing in the schema.")
             for row in listing:
-                if row["table_name"].casefold() in tables:
+                if caseless(row["table_name"]) in tables:
                     stored = (*path, row["table_name"])
                     columns[stored][row["column_name"]] = declared_type(row["data_type"])
 

@@ -75,6 +75,11 @@ def test_a_name_is_found_in_any_case_and_with_or_without_its_database(bench):
     assert statuses(bench.check(nulls("größe"), name="orders")) == ["error"]
 
 
+def test_an_accent_is_the_same_as_one_character_or_as_two(bench):
+    bench.create('"gro\u0308sse" int', "1", name='"caf\xe9s"')
+    assert statuses(bench.check(nulls("gr\xf6sse"), name="cafe\u0301s")) == ["pass"]
+
+
 def test_names_that_differ_only_in_case_are_told_apart(postgres):
     postgres.create('id int, "ID" int, "Id" int', "1, NULL, 1", "1, NULL, NULL", name="orders")
     postgres.create("id int", "NULL", name='"Orders"')

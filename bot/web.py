@@ -1,6 +1,5 @@
 """The HTTP routes."""
 
-import hmac
 import io
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -19,6 +18,7 @@ from core.allowances import Allowance
 from core.clock import system_clock
 from core.errors import Mistake, OutsideError
 from core.files import TooLargeError, gunzip
+from core.secrets import is_token
 from handlers.hooks import HOOKS, Receive, dbt_upload
 from handlers.refusals import refusal, too_many
 from incidents.context import Context
@@ -118,7 +118,7 @@ def _stranger(request: Request, token: str | None) -> Response | None:
     if not token:
         return refusal(401, "Hooks are off. Set HEADWATER_API_TOKEN where the bot runs.")
     scheme, _, given = request.headers.get("authorization", "").partition(" ")
-    if scheme.lower() != "bearer" or not hmac.compare_digest(given.encode(), token.encode()):
+    if scheme.lower() != "bearer" or not is_token(given, token):
         return refusal(401, "Send `Authorization: Bearer` with HEADWATER_API_TOKEN.")
     return None
 

@@ -1,5 +1,6 @@
 """Which of this process's environment variables hold Headwater's secrets."""
 
+import hmac
 import os
 
 _OWN = ("SLACK_", "HEADWATER_API_TOKEN", "HEADWATER_HEARTBEAT_URL", "DATABASE_URL")
@@ -27,6 +28,11 @@ def without_secrets(text: str) -> str:
         if len(value) >= _SHORTEST:
             text = text.replace(value, "[secret]")
     return text
+
+
+def is_token(given: str, token: str) -> bool:
+    """`given` is from a header, whose bytes are read as Latin-1 whatever they were written in."""
+    return hmac.compare_digest(given.encode("latin-1"), os.fsencode(token))
 
 
 def _is_secret(variable: str) -> bool:

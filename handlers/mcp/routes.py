@@ -1,6 +1,5 @@
 """`/mcp`, behind the API token or an OAuth one. Nothing heavy is imported until someone calls."""
 
-import hmac
 import threading
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -14,6 +13,7 @@ from starlette.types import Receive, Scope, Send
 
 from core.allowances import Allowance
 from core.errors import OutsideError
+from core.secrets import is_token
 from handlers.mcp.access import METADATA, Denial, OAuth
 from handlers.mcp.tool import CALLS_AT_ONCE, Call
 from handlers.refusals import too_many
@@ -75,7 +75,7 @@ class _Door:
         scheme, _, given = authorization.partition(" ")
         if scheme.lower() != "bearer" or not given:
             raise Denial(None, "Send `Authorization: Bearer` with a token.")
-        if self._token and hmac.compare_digest(given.encode(), self._token.encode()):
+        if self._token and is_token(given, self._token):
             return "a holder of the API token"
         if not self._oauth:
             raise Denial("invalid_token", "The token is not HEADWATER_API_TOKEN.")

@@ -109,14 +109,14 @@ def test_every_route_but_the_probes_refuses_a_missing_or_wrong_credential(replic
 
 @pytest.mark.slow
 def test_a_credential_opens_only_its_own_routes(replica, slack):
-    bot = replica()
+    bot = replica(token="passé")
 
     def opened(headers, body):
         return {path for (_, path), status in bot.asked(headers, body).items() if status != 401}
 
     others = {route.path for route in bot.routes} - PROBES - {"/slack/events"}
     assert opened(signed(body := command(slack), slack.signing_secret), body) == {"/slack/events"}
-    assert opened({"Authorization": f"Bearer {TOKEN}"}, "{}") == others
+    assert opened({"Authorization": "Bearer passé".encode()}, "{}") == others
 
 
 def test_with_no_credential_configured_every_route_is_closed(replica):

@@ -62,6 +62,8 @@ def export(
     write = ledger_files.write_csv if form is Format.CSV else ledger_files.write_lines
     with configured(config or cli.obj) as context, _reading(context) as tx:
         entries = ledger.every(tx) if incident is None else ledger.entries(tx, incident)
+        if incident is not None and not entries:
+            raise ConfigError(f"There is no incident {incident}.")
         write(entries, sys.stdout.buffer)
 
 

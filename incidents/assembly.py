@@ -11,7 +11,7 @@ from incidents import runs
 from incidents.model import Attention, Decision, Diagnosis, Failure, Incident, Request, State, Wish
 from incidents.steps import Plan
 from store.database import Transaction, decode
-from store.rows import Lookup
+from store.rows import Lookup, as_keys
 from store.tables import countersignatures, decisions, failures, incidents, requests, step_approvals
 
 _DECIDED = select(requests, decisions.c.decision).outerjoin(decisions)
@@ -27,7 +27,7 @@ _Signatures = tuple[dict[int, str], dict[str, tuple[str, ...]]]
 
 
 def incident(tx: Transaction, id: int) -> Incident | None:
-    return next(iter(_whole(tx, list(_INCIDENTS(tx, [id])))), None)
+    return next(iter(_whole(tx, list(_INCIDENTS(tx, as_keys(id))))), None)
 
 
 def incidents_where(tx: Transaction, which: ColumnElement[bool]) -> list[Incident]:

@@ -105,6 +105,6 @@ def account(context: Context, id: int) -> Account:
 
 
 def _incident(tx: Transaction, id: int) -> Incident:
-    if not (0 < id < 2**31 and (incident := records.find(tx, id))):
+    if not (incident := records.find(tx, id)):
         raise Mistake(f"There is no incident {id}.")
     return incident

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from sqlalchemy import delete, insert, select
 
 from store.database import Transaction, encode
-from store.rows import Lookup
+from store.rows import Lookup, as_keys
 from store.tables import ledger, ledger_head
 
 _OF_INCIDENTS = Lookup(select(ledger).order_by(ledger.c.seq), by=ledger.c.incident_id)
@@ -54,7 +54,7 @@ def entry(tx: Transaction, seq: int) -> Entry:
 
 
 def entries(tx: Transaction, incident_id: int) -> list[Entry]:
-    return [Entry(**row._asdict()) for row in _OF_INCIDENTS(tx, [incident_id])]
+    return [Entry(**row._asdict()) for row in _OF_INCIDENTS(tx, as_keys(incident_id))]
 
 
 def every(tx: Transaction) -> Generator[Entry, None, None]:

@@ -23,6 +23,11 @@ class Lookup:
             yield from tx.db.execute(self._wanted, {"keys": some}).all()
 
 
+def as_keys(id: int) -> list[int]:
+    """Leaves out a number that no id can be. The database's refusal would read as an outage."""
+    return [id] if 0 < id < 2**31 else []
+
+
 def put(tx: Transaction, table: Table, rows: Sequence[Mapping[str, object]]) -> None:
     """In place of those with the same keys."""
     if rows:

@@ -68,6 +68,15 @@ def test_a_hash_that_was_kept_elsewhere_shows_a_chain_that_was_made_anew(broken,
     assert "rewritten" in outcome.out
 
 
+@pytest.mark.parametrize("number", [2, 2**70])
+def test_an_incident_that_never_was_is_said_to_be_unknown(broken, headwater, number):
+    for words in (("audit", "export", "--incident", number), ("approve", number, "--as", ads.LEAD)):
+        outcome = headwater(*words)
+
+        assert outcome.code
+        assert f"There is no incident {number}." in outcome.err
+
+
 def test_a_store_that_is_not_there_is_not_found_whole(headwater, configure):
     configure()
 

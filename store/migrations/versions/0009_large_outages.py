@@ -28,8 +28,8 @@ def upgrade() -> None:
 
 def _fill() -> None:
     """Not in SQL: Postgres refuses JSON that holds a NUL, and SQLite rounds to milliseconds."""
-    names = map(sa.column, ("check_id", "result", "trouble"))
-    table = sa.table("latest_results", *names, sa.column("measured_at", sa.DateTime))
+    texts = (sa.column(name, sa.Text) for name in ("check_id", "result", "trouble"))
+    table = sa.table("latest_results", *texts, sa.column("measured_at", sa.DateTime))
     id, db, last = table.c.check_id, op.get_bind(), ""
     page = sa.select(id, table.c.result).order_by(id).limit(_ROWS_AT_ONCE)
     change = sa.update(table).where(id == sa.bindparam("id"))

@@ -16,6 +16,7 @@ _CLOCK = re.compile(
     re.IGNORECASE,
 )
 _UTC = re.compile(r"(Z|UTC|GMT)$", re.IGNORECASE)
+_WEEKDAY = re.compile(r"(mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]*\s+", re.IGNORECASE)
 _LONGEST = 60
 
 
@@ -50,6 +51,11 @@ def read_moment(text: str, order: tuple[str, ...]) -> datetime:
 
 @lru_cache(maxsize=64)
 def _iso_date(text: str, order: tuple[str, ...]) -> str:
+    if weekday := _WEEKDAY.match(text):
+        day = _iso_date(text[weekday.end() :], order)
+        if f"{date.fromisoformat(day):%a}" != weekday[1].title():
+            raise ValueError(text)
+        return day
     if re.fullmatch(r"\d\d?\.\d\d?\.\d+", text):
         order = DAY_FIRST  # No country puts the month first between dots.
     words = re.sub(r"[\s/.,-]+", " ", text)

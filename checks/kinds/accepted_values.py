@@ -5,14 +5,10 @@ from decimal import Decimal, InvalidOperation
 from typing import Annotated, ClassVar
 
 from pydantic import PlainValidator
-from ruamel.yaml.representer import RoundTripRepresenter
-from ruamel.yaml.scalarbool import ScalarBoolean
-from ruamel.yaml.scalarfloat import ScalarFloat
-from ruamel.yaml.scalarint import ScalarInt
 from sqlglot import exp
 
 from checks.kinds.base import ColumnCheck, no_data, rows_of
-from checks.kinds.numbers import number_beside
+from checks.kinds.numbers import as_typed, number_beside
 from checks.kinds.offenders import none_allowed, spans_of
 from checks.results import Verdict
 from checks.scan import Gauges, Reading, Scope, Tally
@@ -32,14 +28,7 @@ def _parse_values(listed: object) -> tuple[str, ...]:
     values = [value for value in listed if value is not None]
     if not values or not all(isinstance(v, str | int | float | Decimal | date) for v in values):
         raise Mistake("List at least one value, each of them text, a number or a boolean.")
-    return tuple(dict.fromkeys(map(_as_typed, values)))
-
-
-def _as_typed(value: object) -> str:
-    """YAML reads the codes `01` and `1.10` as numbers, but remembers how they were written."""
-    if isinstance(value, ScalarInt | ScalarFloat):
-        return str(RoundTripRepresenter().represent_data(value).value)
-    return str(bool(value)).lower() if isinstance(value, bool | ScalarBoolean) else str(value)
+    return tuple(dict.fromkeys(map(as_typed, values)))
 
 
 class AcceptedValues(ColumnCheck):

@@ -2,6 +2,10 @@
 
 from decimal import Decimal
 
+from ruamel.yaml.representer import RoundTripRepresenter
+from ruamel.yaml.scalarbool import ScalarBoolean
+from ruamel.yaml.scalarfloat import ScalarFloat
+from ruamel.yaml.scalarint import ScalarInt
 from sqlglot import exp
 
 from checks.table import Column
@@ -30,3 +34,10 @@ def format_number(value: Decimal) -> str:
         return str(value)
     places = max(_FLOAT_DIGITS - value.adjusted() - 1, 2)
     return f"{value:,.{places}f}".rstrip("0").rstrip(".")
+
+
+def as_typed(value: object) -> str:
+    """YAML reads the codes `01` and `1.10` as numbers, but remembers how they were written."""
+    if isinstance(value, ScalarInt | ScalarFloat):
+        return str(RoundTripRepresenter().represent_data(value).value)
+    return str(bool(value)).lower() if isinstance(value, bool | ScalarBoolean) else str(value)

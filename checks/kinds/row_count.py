@@ -1,11 +1,13 @@
 """How many rows there are."""
 
+import re
 from typing import ClassVar, Self
 
-from pydantic import NonNegativeInt, model_validator
+from pydantic import NonNegativeInt, field_validator, model_validator
 from sqlglot import exp
 
 from checks.kinds.base import rows_of
+from checks.kinds.numbers import as_typed
 from checks.results import Aspect, Status, Verdict
 from checks.scan import Gauges, Purpose, Reading, Scope, Tally, count_rows
 from checks.series.check import SeriesCheck
@@ -23,6 +25,14 @@ class RowCount(SeriesCheck):
     min: NonNegativeInt = 1
     max: NonNegativeInt | None = None
     baseline: bool = False
+
+    @field_validator("min", "max", mode="before")
+    @classmethod
+    def _is_not_grouped(cls, value: object) -> object:
+        """To YAML `10.000` is ten, and to much of Europe it is ten thousand."""
+        if typed := re.fullmatch(r"([1-9]\d{0,2})\.000", as_typed(value).strip()):
+            raise Mistake(f"{quote(typed[0])} could mean {typed[1]}000 or {typed[1]}. Write one.")
+        return value
 
     @model_validator(mode="after")
     def _can_pass(self) -> Self:

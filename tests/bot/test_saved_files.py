@@ -96,7 +96,8 @@ def test_keywords_are_the_same_in_any_case(read):
         *(("2026-12-24", each) for each in ("24.12.2026", "12/24/2026", "Dec 24, 2026")),
         *(("2027-01-02 18:00", each) for each in ("2 Jan 2027 6:00 PM", "2027/01/02 18:00")),
         ("2026-01-05 09:00", "5.1.2026 9:00"),
-        ("2026-04-03", "3 April 2026"),
+        *(("2026-04-03", each) for each in ("3 April 2026", "Fri 03/04/2026")),
+        ("2026-12-24", "Thursday, December 24, 2026"),
     ],
 )
 def test_another_spelling_of_a_value_means_the_same(read, plain, other):
@@ -108,6 +109,8 @@ def test_another_spelling_of_a_value_means_the_same(read, plain, other):
     [
         ("1500.5", "1,500", 30, "`1,500` could mean 1500 or 1.5"),
         ("90m", "1,500s", 17, "`1,500` could mean 1500 or 1.5"),
+        ("null_rate: {column: id, max: baseline}", "row_count: {min: 10.000}", 27, "10000 or 10."),
+        ("2026-12-24", "Mon, 24 Dec 2026", 13, "is not a time"),
         ("0.5%", "1", 25, "could mean 1% or 100%"),
         ("2026-12-24", "01/02/2026", 13, "Write `2026-01-02` or `2026-02-01`"),
         ("every: 90m", "every: 90m\n    every: 1h", 18, "`every` is given twice, first in line 17"),

@@ -1,5 +1,6 @@
 """Open the store, and change it one transaction at a time."""
 
+import re
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator
@@ -11,19 +12,20 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
-from sqlalchemy import URL, Connection, create_engine, event, func, make_url, select
+from sqlalchemy import URL, Connection, create_engine, event, func, make_url, select, table
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from core.clock import Clock
 from core.errors import Fault, Mistake, OutsideError
 from core.wording import quote
-from store.migrations import migrate
+from store.migrations import VERSION_TABLE, migrate
 
 T = TypeVar("T")
 
 _WRITER_LOCK = 0x48454144  # Any number that other users of the database are unlikely to pick.
 _SECONDS_TO_WAIT = 30
+_CUT_PASSWORD = re.compile(r"://[^:/]*:[^@]*@(?:[^?@]*|[^=@]*)@")
 # A replica that froze, or whose machine vanished, would otherwise keep its locks for hours.
 _BEGIN = select(func.set_config("idle_in_transaction_session_timeout", "30s", True))
 _BEGIN_ALONE = _BEGIN.add_columns(func.pg_advisory_xact_lock(_WRITER_LOCK))
@@ -44,6 +46,8 @@ def parse_url(typed: str, folder: Path) -> URL:
     except (ArgumentError, ValueError):
         url = URL.create("unknown")
     if url.get_backend_name() in ("postgres", "postgresql"):
+        if _CUT_PASSWORD.search(typed):  # Its rest would be taken for the host, and be shown.
+            raise Mistake("Write each @ in the store's password as %40.")
         return url.set(drivername="postgresql+psycopg")
     if url.get_backend_name() == "sqlite" and url.database and url.database != ":memory:":
         return URL.create("sqlite", database=str(folder / url.database))
@@ -109,9 +113,10 @@ class Store:
         return not self._is_sqlite or Path(self.url.database or "").exists()
 
     def is_reachable(self) -> bool:
+        """One that has been deleted or reset still answers, so it is asked for a table."""
         try:
             with self.read() as tx:
-                return tx.db.scalar(select(1)) == 1
+                return bool(tx.db.scalar(select(func.count()).select_from(table(VERSION_TABLE))))
         except OutsideError:
             return False
 

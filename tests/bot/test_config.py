@@ -56,6 +56,7 @@ MISTAKES = [
     ("analytics.stg:", "a.b.c.d:", 12, "is not a table name"),
     ("tables:", "dbt: [{manifest: no.json}]\ntables:", 11, "There is no manifest"),
     ("tables:", "store: mysql://a:hunter2@b/c\ntables:", 11, "The store must be"),
+    ("tables:", "store: postgres://a:p@hunter2@127.0.0.1:1/c\ntables:", 11, "as %40"),
     ("every: 15m", "window:", 14, "analytics.stg › window: This has no value. Give it one"),
     ("C0ADSONCALL", "#data", 7, "`#` starts a comment. Put quotes"),
     ("{max_age: 2h}", "{max_age: }", 18, "max_age: This has no value"),

@@ -78,6 +78,13 @@ def test_an_edited_or_removed_entry_is_found_also_after_more_are_added(store, ta
         assert ledger.first_flaw(tx, {}).startswith(flaw)
 
 
+def test_a_store_that_has_been_emptied_is_not_healthy_though_it_answers(store):
+    assert store.is_reachable()
+    with store.write() as tx:
+        tx.db.execute(text(f"DROP TABLE {VERSION_TABLE}"))
+    assert not store.is_reachable()
+
+
 def test_an_earlier_releases_failures_are_given_their_subjects(store):
     check = encode(CheckId('raw."Größe"', "null_rate", "item"))
     with store.write() as tx:

@@ -113,7 +113,9 @@ class Store:
         return not self._is_sqlite or Path(self.url.database or "").exists()
 
     def is_reachable(self) -> bool:
-        """One that has been deleted or reset still answers, so it is asked for a table."""
+        """One that has been deleted or reset would still answer `SELECT 1`."""
+        if not self.exists:
+            return False
         try:
             with self.read() as tx:
                 return bool(tx.db.scalar(select(func.count()).select_from(table(VERSION_TABLE))))

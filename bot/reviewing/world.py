@@ -120,7 +120,7 @@ class World:
         try:
             url = parse_url(os.getenv("DATABASE_URL") or config.store.get_secret_value(), folder)
             store = stack.enter_context(closing(Store(url, system_clock)))
-            if store.exists and store.is_reachable():
+            if store.is_reachable():
                 return store
         except HeadwaterError:
             pass

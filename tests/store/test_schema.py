@@ -85,6 +85,12 @@ def test_a_store_that_has_been_emptied_is_not_healthy_though_it_answers(store):
     assert not store.is_reachable()
 
 
+@pytest.mark.parametrize("store", ["sqlite"], indirect=True)
+def test_a_deleted_file_is_not_healthy_though_it_is_still_open(store, tmp_path):
+    (tmp_path / "a.db").unlink()
+    assert not store.is_reachable()
+
+
 def test_an_earlier_releases_failures_are_given_their_subjects(store):
     check = encode(CheckId('raw."Größe"', "null_rate", "item"))
     with store.write() as tx:

@@ -100,7 +100,8 @@ class Watchlist(Mapping[str, Watch]):
 
     def in_order(self, names: Collection[str]) -> list[str]:
         """Each after those that feed it."""
-        return sorted(names, key=lambda name: sum(up.name in names for up in self.upstream(name)))
+        among = set(names)
+        return sorted(names, key=lambda name: sum(up.name in among for up in self.upstream(name)))
 
     def find(self, typed: str) -> Watch:
         """The watch that a person means, though they may have typed only a part of its name."""

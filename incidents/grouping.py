@@ -36,14 +36,14 @@ def group(
     for incident in records.all_open(tx):
         if incident.id == repairing and incident.request and incident.request.decision:
             must_pass = set(incident.request.decision.passing)
-        for failure in incident.failing:
-            result = fresh.pop(failure.check, None)
-            if result and (incident.id == repairing or not incident.state.is_held):
+        news = [(each, fresh.pop(each.check)) for each in incident.failing if each.check in fresh]
+        if news and (incident.id == repairing or not incident.state.is_held):
+            notify(tx, context, incident)
+            for failure, result in news:
                 followed = recovery.follow(context, failure, result, rechecks)
                 if incident.id != repairing:
                     followed = flapping.until_settled(context, incident, followed, tx.now)
                 records.save_failure(tx, incident.id, followed)
-                notify(tx, context, incident)
                 if failure.is_dormant and result.status is Status.FAIL:
                     _relapse(tx, context, incident, result)
     new = [

@@ -21,6 +21,7 @@ def _as_one_list(json: ColumnElement[str]) -> ColumnElement[str]:
 _row = latest_results.c
 _is_exception = (_row.status != Status.PASS) | _row.result.contains('"tolerated":true')
 _RESULTS = Lookup(select(_row.result), by=_row.subject)
+_BY_CHECK = Lookup(select(_row.result), by=_row.check_id)
 _IDS_AND_EXCEPTIONS = Lookup(
     select(_as_one_list(_row.check_id), _as_one_list(case((_is_exception, _row.result)))),
     by=_row.subject,
@@ -84,7 +85,8 @@ def columns(tx: Transaction, places: Iterable[str]) -> Columns:
 
 def record(tx: Transaction, measurement: Measurement) -> list[Result]:
     """Keep a measurement. Returns each check's latest result, which a later sweep may have set."""
-    known = results(tx, measurement.subjects())
+    stored = _BY_CHECK(tx, (encode(result.check) for result in measurement.results))
+    known = {each.check: each for each in (decode(text, Result) for (text,) in stored)}
     current = [
         result
         for result in measurement.results

@@ -1,6 +1,7 @@
 """When a failure is over. Only data says so: the check passes, and so do the rows that broke."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
 
 from msgspec import structs
 
@@ -25,14 +26,19 @@ def recheck_passing(
 ) -> Rechecks:
     """Go back to the broken interval of each failure whose check now passes."""
     passing = {result.check for result in measurement.results if result.status is Status.PASS}
-    rechecks: dict[tuple[CheckId, Interval | None], Sequence[Result]] = {}
     mended = [failure for failure in failures if failure.check in passing]
-    watches = (context.watches[failure.subject] for failure in mended if failure.broken)
-    survey = Survey(place for w in watches if isinstance(w, TableWatch) for place in w.places)
-    for failure in mended:
-        id, watch, broken = failure.check, context.watches[failure.subject], failure.broken
-        rechecks[id, broken] = []
-        if broken and isinstance(watch, TableWatch):
+    rechecks: dict[tuple[CheckId, Interval | None], Sequence[Result]]
+    rechecks = {(failure.check, failure.broken): [] for failure in mended}
+    dated = [
+        (watch, failure.check, failure.broken)
+        for failure in mended
+        if failure.broken and isinstance(watch := context.watches[failure.subject], TableWatch)
+    ]
+    with ExitStack() as connections:
+        for warehouse in {watch.warehouse for watch, _, _ in dated}:
+            connections.enter_context(warehouse.in_use())
+        survey = Survey(place for watch, _, _ in dated for place in watch.places)
+        for watch, id, broken in dated:
             with context.store.read() as tx:
                 past = pasts.of(tx, [watch.name]).get(id, Past())
             past = Past(measurement.memories.get(id, past.memory), past.acceptances)

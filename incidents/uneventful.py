@@ -1,7 +1,9 @@
 """Most of a large sweep changes no incident. Kept in one transaction, it would hold up clicks."""
 
+from dataclasses import replace
+
 from checks.measure import Measurement
-from checks.results import Status
+from checks.results import Result, Status
 from checks.watches import TableWatch
 from core.batches import batched
 from incidents import latest, pasts, records
@@ -15,15 +17,25 @@ def record(context: Context, measurement: Measurement, *, is_repair: bool) -> Me
     if len(subjects := measurement.subjects()) <= TABLES_AT_ONCE:
         return measurement
     with context.store.read() as tx:
-        eventful = {name for incident in records.all_open(tx) for name in incident.subjects}
-    eventful |= measurement.subjects(Status.FAIL)
-    if is_repair:  # What passed before it has to pass again.
-        eventful |= measurement.subjects(Status.NO_DATA)
-    eventful |= {each.subject for each in measurement.results if each.deferred_since}
+        followed = {each.check for incident in records.all_open(tx) for each in incident.failing}
+    # What passed before a repair has to pass again.
+    alarming = (Status.FAIL, Status.NO_DATA) if is_repair else (Status.FAIL,)
+
+    def is_eventful(result: Result) -> bool:
+        return bool(result.check in followed or result.status in alarming or result.deferred_since)
+
     watches = map(context.watches.get, subjects)
     parts = measurement.by_subject({w.name: w.place for w in watches if isinstance(w, TableWatch)})
-    for some in batched((p for name, p in parts.items() if name not in eventful), TABLES_AT_ONCE):
-        batch = Measurement.of(some)
+    rest = Measurement()
+    for some in batched(parts.values(), TABLES_AT_ONCE):
+        batch = Measurement()
+        for part in some:
+            if any(map(is_eventful, part.results)):  # What it has learnt waits with them.
+                waits = {r.check for r in part.results if is_eventful(r)} | part.memories.keys()
+                rest.add(replace(part, results=[r for r in part.results if r.check in waits]))
+                batch.results += [r for r in part.results if r.check not in waits]
+            else:
+                batch.add(part)
         with context.store.write() as tx:
             pasts.lapse(tx, latest.record(tx, batch))
-    return Measurement.of(part for name, part in parts.items() if name in eventful)
+    return rest

@@ -108,7 +108,7 @@ def _wake(tx: Transaction, context: Context, incident: Incident) -> Attention:
     attention = incident.attention
     if not attention.snoozed_until:
         return attention
-    is_wider = any(each.check not in attention.snoozed for each in incident.failing)
+    is_wider = not {each.check for each in incident.failing} <= set(attention.snoozed)
     if tx.now < attention.snoozed_until and not is_wider:
         return attention
     if incident.state is State.OPEN:

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from enum import StrEnum
-from functools import reduce
+from functools import cached_property, reduce
 from operator import or_
 
 from msgspec import Struct
@@ -115,7 +115,7 @@ class Attention(Struct, frozen=True, omit_defaults=True):
     is_in_storm: bool = False
 
 
-class Incident(Struct, frozen=True):
+class Incident(Struct, frozen=True, dict=True):
     id: int
     state: State
     subject: str
@@ -152,13 +152,13 @@ class Incident(Struct, frozen=True):
         """Then no data is wrong, and it can wait for the morning."""
         return any(failure.check.kind == CREDITS for failure in self.failures)
 
-    @property
+    @cached_property
     def failing(self) -> list[Failure]:
         """The failures that are not mended, those of the incident's own subject first."""
         failing = [failure for failure in self.failures if not failure.mended]
         return sorted(failing, key=lambda failure: failure.subject != self.subject)
 
-    @property
+    @cached_property
     def subjects(self) -> list[str]:
         """What fails now."""
         return list(dict.fromkeys(failure.subject for failure in self.failing))
@@ -168,14 +168,14 @@ class Incident(Struct, frozen=True):
         """The latest failing result of each check."""
         return [failure.result for failure in self.failing]
 
-    @property
+    @cached_property
     def touched(self) -> list[str]:
         """What fails now, or has at some time in this incident; or what is wished for."""
         if self.wish:
             return list(self.wish.tables)
         return list(dict.fromkeys(failure.subject for failure in self.failures))
 
-    @property
+    @cached_property
     def lead(self) -> Failure | None:
         """The failure that names the incident."""
         live = [failure for failure in self.failing if not failure.is_dormant]

@@ -33,15 +33,16 @@ def results_by_transaction(store):
 def test_a_large_sweep_is_kept_in_short_transactions_and_still_opens_and_closes_incidents(bot):
     bot.rows.create(*NAMES)
     bot.rows.load(*NAMES)
-    bot.start(tables={name: table(NOT_NULL) for name in NAMES})
+    passing_beside_it = {NAMES[30]: table(NOT_NULL, {"row_count": {"min": 1}})}
+    bot.start(tables={name: table(NOT_NULL) for name in NAMES} | passing_beside_it)
     bot.rows.load(NAMES[30], null_every=2)
 
     with results_by_transaction(bot.context.store) as counts:
         bot.wait(minutes=15)
 
-    assert [each for each in counts if each] == [TABLES_AT_ONCE, TABLES_AT_ONCE, 1, 1]
+    assert [each for each in counts if each] == [TABLES_AT_ONCE, TABLES_AT_ONCE, 2, 1]
     assert [each.subject for each in bot.incidents] == [NAMES[30]]
-    assert "52 checks: 51 passing, 1 failing" in bot.command("status").plain
+    assert "53 checks: 52 passing, 1 failing" in bot.command("status").plain
 
     bot.rows.mend(NAMES[30])
     bot.wait(minutes=15)

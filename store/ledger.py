@@ -72,15 +72,20 @@ def head(tx: Transaction) -> Head:
 def first_flaw(tx: Transaction, anchors: Mapping[int, str]) -> str | None:
     """`anchors` are the starts of hashes, kept elsewhere. They show a chain that was made anew."""
     last = Head()
-    with closing(every(tx)) as entries:
-        for entry in entries:
-            if entry.seq > last.seq + 1:
-                return _removed(last.seq + 1, entry.seq - 1)
-            if entry.hash != _hash(last.hash, entry.seq, entry.at, entry.incident_id, entry.body):
-                return f"Entry {entry.seq} of the ledger was edited, or the one before it."
-            if not entry.hash.startswith(anchors.get(entry.seq, "")):
-                return f"The ledger was rewritten, at entry {entry.seq} or before."
-            last = Head(entry.seq, entry.hash)
+    try:
+        with closing(every(tx)) as entries:
+            for entry in entries:
+                if entry.seq > last.seq + 1:
+                    return _removed(last.seq + 1, entry.seq - 1)
+                if entry.hash != _hash(
+                    last.hash, entry.seq, entry.at, entry.incident_id, entry.body
+                ):
+                    return f"Entry {entry.seq} of the ledger was edited, or the one before it."
+                if not entry.hash.startswith(anchors.get(entry.seq, "")):
+                    return f"The ledger was rewritten, at entry {entry.seq} or before."
+                last = Head(entry.seq, entry.hash)
+    except (TypeError, ValueError):  # SQLite takes anything for a time. Rows come in batches.
+        return f"Entry {last.seq + 1} of the ledger or a later one was edited: its time is no time."
     if (end := max([head(tx).seq, *anchors])) > last.seq:
         return _removed(last.seq + 1, end)
     return None if last == head(tx) else f"The ledger's end was edited, at entry {last.seq}."

@@ -91,6 +91,16 @@ def test_a_deleted_file_is_not_healthy_though_it_is_still_open(store, tmp_path):
     assert not store.is_reachable()
 
 
+@pytest.mark.parametrize("store", ["sqlite"], indirect=True)
+@pytest.mark.parametrize("junk", ["'soon'", "7"])
+def test_a_time_that_was_edited_into_no_time_is_a_flaw_too(store, junk):
+    with store.write() as tx:
+        ledger.append(tx, 1, {"event": "a"})
+        tx.db.execute(text("DROP TRIGGER ledger_refuses_update"))
+        tx.db.execute(text(f"UPDATE ledger SET at = {junk}"))
+        assert ledger.first_flaw(tx, {}).startswith("Entry 1 of the ledger or a later one")
+
+
 def test_an_earlier_releases_failures_are_given_their_subjects(store):
     check = encode(CheckId('raw."Größe"', "null_rate", "item"))
     with store.write() as tx:

@@ -62,13 +62,6 @@ class Measurement:
                 parts[name].columns[place] = self.columns[place]
         return parts
 
-    @classmethod
-    def of(cls, parts: Iterable["Measurement"]) -> "Measurement":
-        whole = cls()
-        for part in parts:
-            whole.add(part)
-        return whole
-
     def subjects(self, *statuses: Status) -> set[str]:
         """The tables and streams with a result in one of `statuses`, or with any result."""
         return {each.subject for each in self.results if not statuses or each.status in statuses}

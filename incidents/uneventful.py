@@ -30,8 +30,8 @@ def record(context: Context, measurement: Measurement, *, is_repair: bool) -> Me
     for some in batched(parts.values(), TABLES_AT_ONCE):
         batch = Measurement()
         for part in some:
-            if any(map(is_eventful, part.results)):  # What it has learnt waits with them.
-                waits = {r.check for r in part.results if is_eventful(r)} | part.memories.keys()
+            if waits := {r.check for r in part.results if is_eventful(r)}:
+                waits |= part.memories.keys()  # What it has learnt waits with them.
                 rest.add(replace(part, results=[r for r in part.results if r.check in waits]))
                 batch.results += [r for r in part.results if r.check not in waits]
             else:

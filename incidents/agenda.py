@@ -82,8 +82,7 @@ def _step_in_hand(tx: Transaction, incident: Incident) -> StepAsked | None:
 
 def _mended(tx: Transaction) -> list[Mended]:
     def is_undone(incident: Incident) -> bool:
-        events = (each.event for each in history.of(tx, incident.id))
-        return any(isinstance(each, UndoEnded) and each.has_worked for each in events)
+        return any(each.has_worked for each in history.events(tx, incident.id, UndoEnded))
 
     verified = records.closed_since(tx, tx.now - RECENT, state=State.VERIFIED)
     verified.sort(key=lambda each: each.closed_at or tx.now, reverse=True)

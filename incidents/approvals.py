@@ -74,8 +74,8 @@ def rejected_by(tx: Transaction, token: str, user: str) -> list[Request]:
         request
         for id in token.split(" ")
         if (request := records.find_request(tx, id))
-        for each in history.of(tx, request.incident_id)
-        if isinstance(each.event, Rejected) and (each.event.request_id, each.event.by) == (id, user)
+        for each in history.events(tx, request.incident_id, Rejected)
+        if (each.request_id, each.by) == (id, user)
     ]
 
 
@@ -264,8 +264,7 @@ def _ask_again(tx: Transaction, context: Context, say: _Say) -> None:
 def _claim_done(tx: Transaction, context: Context, say: _Say, *, place: str) -> None:
     request = records.get_request(tx, say.request_id)
     incident = open_incident(tx, request.incident_id)
-    events = (each.event for each in history.of(tx, incident.id))
-    asked = [e for e in events if isinstance(e, StepAsked) and e.request_id == request.id]
+    asked = [e for e in history.events(tx, incident.id, StepAsked) if e.request_id == request.id]
     if not (asked and str(asked[-1].number) == place and incident.carries_out(request)):
         raise Refusal("This step is no longer waited for. See the card.")
     number, step = asked[-1].number, asked[-1].step

@@ -72,8 +72,7 @@ def report(context: Context, token: str, user: str, directory: Directory) -> Non
     if not directory.is_among(user, allowed):
         raise Refusal("Only its owner or an approver can say that this is done.", ask=allowed)
     with context.store.write() as tx:
-        events = (each.event for each in history.of(tx, incident.id))
-        if any(isinstance(each, ErrandDone) and each.errand.key == key for each in events):
+        if any(each.errand.key == key for each in history.events(tx, incident.id, ErrandDone)):
             raise Refusal("This has been reported as done already.")
         history.record(tx, context, incident, ErrandDone(errand, user))
 
@@ -98,5 +97,5 @@ def release(
 
 
 def _asked(tx: Transaction, incident: Incident) -> dict[str, Errand]:
-    events = (each.event for each in history.of(tx, incident.id))
-    return {e.key: e for asked in events if isinstance(asked, ErrandsAsked) for e in asked.errands}
+    askings = history.events(tx, incident.id, ErrandsAsked)
+    return {errand.key: errand for asked in askings for errand in asked.errands}

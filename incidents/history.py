@@ -1,7 +1,9 @@
 """An incident's history. It is written to the ledger, and the card's thread is a view of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import TypeVar
 
 import msgspec
 
@@ -18,7 +20,9 @@ from incidents.events import (
 from incidents.model import Incident
 from incidents.notices import notify
 from store import ledger
-from store.database import Transaction
+from store.database import Transaction, decode
+
+E = TypeVar("E", bound=Event)
 
 _EVENT: msgspec.json.Decoder[Event] = msgspec.json.Decoder(Event)
 
@@ -42,8 +46,8 @@ def record_once(
     tx: Transaction, context: Context, incident: Incident, event: RunAwaited | Unverifiable
 ) -> None:
     """For what is found again at every poll, but is news only once for each request."""
-    alike = (each.event for each in of(tx, incident.id) if type(each.event) is type(event))
-    if all(getattr(each, "request_id", None) != event.request_id for each in alike):
+    alike: Sequence[RunAwaited | Unverifiable] = events(tx, incident.id, type(event))
+    if all(each.request_id != event.request_id for each in alike):
         record(tx, context, incident, event)
 
 
@@ -52,6 +56,16 @@ def of(tx: Transaction, incident_id: int) -> list[Happening]:
         Happening(entry.seq, entry.at, _EVENT.decode(entry.body), entry.hash)
         for entry in ledger.entries(tx, incident_id)
     ]
+
+
+def timeline(tx: Transaction, incident_id: int, kind: type[E]) -> list[tuple[E, datetime]]:
+    """Its events of one kind, each with its time. The others, some of them large, are not read."""
+    entries = ledger.entries_starting(tx, incident_id, f'{{"event":"{kind.__name__}"')
+    return [(decode(entry.body, kind), entry.at) for entry in entries]
+
+
+def events(tx: Transaction, incident_id: int, kind: type[E]) -> list[E]:
+    return [event for event, _ in timeline(tx, incident_id, kind)]
 
 
 def has_begun(tx: Transaction, incident: Incident) -> bool:

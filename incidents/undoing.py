@@ -141,8 +141,8 @@ class _Undoing:
         """It is still followed, or the button would come back and take the repair back twice."""
         step = structs.replace(self.started.step, job=self.named.job)
         with self.context.store.write() as tx:
-            past = (each.event for each in history.of(tx, self.job.incident_id))
-            if not any(isinstance(e, RunOverdue) and e.run.id == run.id for e in past):
+            overdue = history.events(tx, self.job.incident_id, RunOverdue)
+            if all(each.run.id != run.id for each in overdue):
                 tell = (self.asked.by, *self.domain.escalate_to)
                 self._record(tx, RunOverdue(step, run, False, tell))
 

@@ -6,13 +6,20 @@ from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from sqlalchemy import delete, insert, select
+import msgspec
+from sqlalchemy import bindparam, delete, insert, select
 
 from store.database import Transaction, encode
 from store.rows import Lookup, as_keys
 from store.tables import ledger, ledger_head
 
 _OF_INCIDENTS = Lookup(select(ledger).order_by(ledger.c.seq), by=ledger.c.incident_id)
+_STARTING = (
+    select(ledger)
+    .where(ledger.c.incident_id == bindparam("incident"))
+    .where(ledger.c.body.startswith(bindparam("start")))
+    .order_by(ledger.c.seq)
+)
 
 
 @dataclass(frozen=True)
@@ -57,6 +64,12 @@ def entries(tx: Transaction, incident_id: int) -> list[Entry]:
     return [Entry(**row._asdict()) for row in _OF_INCIDENTS(tx, as_keys(incident_id))]
 
 
+def entries_starting(tx: Transaction, incident_id: int, start: str) -> list[Entry]:
+    """Those of an incident whose bodies start so."""
+    wanted = {"incident": incident_id, "start": start}
+    return [Entry(**row._asdict()) for row in tx.db.execute(_STARTING, wanted)]
+
+
 def every(tx: Transaction) -> Generator[Entry, None, None]:
     rows = select(ledger).order_by(ledger.c.seq).execution_options(yield_per=1000)
     with tx.db.execute(rows) as found:
@@ -75,20 +88,24 @@ def first_flaw(tx: Transaction, anchors: Mapping[int, str]) -> str | None:
     try:
         with closing(every(tx)) as entries:
             for entry in entries:
-                if entry.seq > last.seq + 1:
-                    return _removed(last.seq + 1, entry.seq - 1)
-                if entry.hash != _hash(
-                    last.hash, entry.seq, entry.at, entry.incident_id, entry.body
-                ):
-                    return f"Entry {entry.seq} of the ledger was edited, or the one before it."
-                if not entry.hash.startswith(anchors.get(entry.seq, "")):
-                    return f"The ledger was rewritten, at entry {entry.seq} or before."
+                if flaw := _flaw_in(entry, last, anchors.get(entry.seq, "")):
+                    return flaw
                 last = Head(entry.seq, entry.hash)
     except (TypeError, ValueError):  # SQLite takes anything for a time. Rows come in batches.
         return f"Entry {last.seq + 1} of the ledger or a later one was edited: its time is no time."
     if (end := max([head(tx).seq, *anchors])) > last.seq:
         return _removed(last.seq + 1, end)
     return None if last == head(tx) else f"The ledger's end was edited, at entry {last.seq}."
+
+
+def _flaw_in(entry: Entry, last: Head, anchor: str) -> str | None:
+    if entry.seq > last.seq + 1:
+        return _removed(last.seq + 1, entry.seq - 1)
+    if entry.hash != _hash(last.hash, entry.seq, entry.at, entry.incident_id, entry.body):
+        return f"Entry {entry.seq} of the ledger was edited, or the one before it."
+    if not entry.hash.startswith(anchor):
+        return f"The ledger was rewritten, at entry {entry.seq} or before."
+    return None
 
 
 def _removed(first: int, last: int) -> str:
@@ -99,4 +116,4 @@ def _removed(first: int, last: int) -> str:
 
 def _hash(previous: str, seq: int, at: datetime, incident_id: int | None, body: str) -> str:
     fields = (previous, seq, at.astimezone(UTC).isoformat(), incident_id, body)
-    return hashlib.sha256(encode(fields).encode()).hexdigest()
+    return hashlib.sha256(msgspec.json.encode(fields)).hexdigest()

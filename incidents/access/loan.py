@@ -86,7 +86,7 @@ def expiry(tx: Transaction, incident: Incident) -> datetime | None:
     """It runs from when the catalog showed the grant. One that nobody approved has no time."""
     if incident.chore and incident.chore.topic == UNAPPROVED:
         return incident.opened_at
-    for each in history.of(tx, incident.id):
-        if isinstance(each.event, StepDone) and each.event.number == GRANT:
-            return each.at + Loan.of(incident).duration
+    for done, at in history.timeline(tx, incident.id, StepDone):
+        if done.number == GRANT:
+            return at + Loan.of(incident).duration
     return None

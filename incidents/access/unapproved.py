@@ -103,5 +103,5 @@ def _remind(context: Context, asked: Incident) -> None:
         incident = records.get(tx, asked.id)
         if request := incident.waiting:
             event = StepRemarked(request.id, GRANT, _APPLIED, request.awaited)
-            if event not in (each.event for each in history.of(tx, incident.id)):
+            if event not in history.events(tx, incident.id, StepRemarked):
                 history.record(tx, context, incident, event)

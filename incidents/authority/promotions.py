@@ -92,7 +92,7 @@ def accept_suggestion(context: Context, token: str, user: str, directory: Direct
 
 def _standing(tx: Transaction, incident: Incident, request: Request) -> Standing | None:
     """Of the cause that the plan was approved for. A repair can change the diagnosis."""
-    for event in (each.event for each in history.of(tx, incident.id)):
-        if isinstance(event, Approved) and event.request_id == request.id and event.cause.is_known:
+    for event in history.events(tx, incident.id, Approved):
+        if event.request_id == request.id and event.cause.is_known:
             return standings.of(tx, request.plan.domain, event.cause.kind)
     return None

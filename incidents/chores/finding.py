@@ -76,7 +76,5 @@ def _is_new(tx: Transaction, finding: Finding, last: Incident | None, began: dat
 
 def _was_declined(tx: Transaction, chore: Incident) -> bool:
     """One that was closed because the configuration lacked its topic has had no answer."""
-    events = (each.event for each in history.of(tx, chore.id))
-    return chore.state is State.CLOSED and not any(
-        isinstance(event, Closed) and event.by is None for event in events
-    )
+    closings = history.events(tx, chore.id, Closed)
+    return chore.state is State.CLOSED and all(each.by is not None for each in closings)

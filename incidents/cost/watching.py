@@ -96,7 +96,7 @@ def measure(context: Context, asked: Sequence[CreditsWatch], *, every: bool) -> 
 def _mended_at(tx: Transaction, incident: Incident) -> datetime | None:
     if incident.state is not State.VERIFYING:
         return None
-    return max(each.at for each in history.of(tx, incident.id) if isinstance(each.event, StepDone))
+    return max(at for _, at in history.timeline(tx, incident.id, StepDone))
 
 
 def _unless_awaited(verdict: Verdict, model: str, mended: datetime | None) -> Verdict:

@@ -78,7 +78,7 @@ class ChoreTurn(Turn[OwnerStep]):
         """Once for each time that its deadline passes."""
         with self.context.store.write() as tx:
             incident = self.incident(tx)
-            chased = [e.at for e in history.of(tx, incident.id) if isinstance(e.event, StepOverdue)]
+            chased = [at for _, at in history.timeline(tx, incident.id, StepOverdue)]
             if tx.now - max([due, *chased]) < self.step.deadline:
                 return
             if incident.state is State.REPAIRING:

@@ -1,12 +1,13 @@
 """Run checks. Nothing here raises: what cannot be measured is a result too."""
 
 from collections import defaultdict, deque
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
+from typing import TypeVar
 
 from checks.past import Past
 from checks.results import CheckId, Result, Status
@@ -17,6 +18,8 @@ from checks.tolerance import unless_worse
 from checks.watches import MetricWatch, StreamWatch, TableWatch, Watch
 from connectors.warehouses.base import Warehouse
 from core.clock import Clock, Interval
+
+T = TypeVar("T")
 
 Columns = Mapping[str, Collection[str]]
 """The names of tables' columns, by `TableWatch.place`."""
@@ -70,25 +73,35 @@ class Measurement:
 def measure(watches: Iterable[Watch], clock: Clock, known: Known | None = None) -> Measurement:
     """Run every check of `watches`."""
     known, measurement = known or Known(), Measurement()
-    tables: dict[Warehouse, list[TableWatch]] = defaultdict(list)
+    tables = []
     for watch in watches:
         match watch, clock():
             case TableWatch(), _:
-                tables[watch.warehouse].append(watch)
+                tables.append(watch)
             case StreamWatch(checks=[id]), now:
                 measurement.results.append(Result(id, watch.probe(now), now))
             case MetricWatch(checks=[id]), now:
                 verdict = unless_worse(watch.feed.judge(now, known.past(id)), known.past(id))
                 measurement.results.append(Result(id, verdict, now))
+    for measured in side_by_side(partial(_measure_table, clock=clock, known=known), tables):
+        measurement.add(measured)
+    return measurement
+
+
+def side_by_side(
+    read: Callable[[TableWatch, Survey], T], watches: Iterable[TableWatch]
+) -> Iterator[T]:
+    """Read as many tables at once as their warehouse allows."""
+    tables: dict[Warehouse, list[TableWatch]] = defaultdict(list)
+    for watch in watches:
+        tables[watch.warehouse].append(watch)
     for warehouse, own in tables.items():
         with warehouse.in_use(), ThreadPoolExecutor(warehouse.concurrency, "measure") as pool:
             survey = Survey(place for watch in own for place in watch.places)
-            run = partial(_measure_table, survey=survey, clock=clock, known=known)
             # Each thread is told, through the context, whether it is verifying a repair.
-            tables_ahead = deque(pool.submit(copy_context().run, run, watch) for watch in own)
-            while tables_ahead:
-                measurement.add(tables_ahead.popleft().result())
-    return measurement
+            ahead = deque(pool.submit(copy_context().run, read, watch, survey) for watch in own)
+            while ahead:
+                yield ahead.popleft().result()
 
 
 def recheck(

@@ -1,12 +1,12 @@
 """When a failure is over. Only data says so: the check passes, and so do the rows that broke."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import ExitStack
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 from msgspec import structs
 
 from checks.kinds.base import Check
-from checks.measure import Measurement, recheck
+from checks.measure import Measurement, recheck, side_by_side
 from checks.past import Past
 from checks.results import CheckId, Result, Status
 from checks.scanning.survey import Survey
@@ -17,7 +17,7 @@ from incidents import pasts
 from incidents.context import Context
 from incidents.model import Failure, Incident
 
-Rechecks = Mapping[tuple[CheckId, Interval | None], Sequence[Result]]
+Rechecks = dict[tuple[CheckId, Interval | None], Sequence[Result]]
 """By check, and by the broken interval that was measured."""
 
 
@@ -27,22 +27,27 @@ def recheck_passing(
     """Go back to the broken interval of each failure whose check now passes."""
     passing = {result.check for result in measurement.results if result.status is Status.PASS}
     mended = [failure for failure in failures if failure.check in passing]
-    rechecks: dict[tuple[CheckId, Interval | None], Sequence[Result]]
-    rechecks = {(failure.check, failure.broken): [] for failure in mended}
-    dated = [
-        (watch, failure.check, failure.broken)
-        for failure in mended
-        if failure.broken and isinstance(watch := context.watches[failure.subject], TableWatch)
-    ]
-    with ExitStack() as connections:
-        for warehouse in {watch.warehouse for watch, _, _ in dated}:
-            connections.enter_context(warehouse.in_use())
-        survey = Survey(place for watch, _, _ in dated for place in watch.places)
-        for watch, id, broken in dated:
-            with context.store.read() as tx:
-                past = pasts.of(tx, [watch.name]).get(id, Past())
-            past = Past(measurement.memories.get(id, past.memory), past.acceptances)
-            rechecks[id, broken] = recheck(watch, id, broken, context.store.clock(), past, survey)
+    rechecks: Rechecks = {(failure.check, failure.broken): [] for failure in mended}
+    dated = defaultdict(list)
+    for failure in mended:
+        if failure.broken:
+            dated[failure.subject].append((failure.check, failure.broken))
+    with context.store.read() as tx:
+        known = pasts.of(tx, dated)
+
+    def past(id: CheckId) -> Past:
+        stored = known.get(id, Past())
+        return Past(measurement.memories.get(id, stored.memory), stored.acceptances)
+
+    def go_back(table: TableWatch, survey: Survey) -> Rechecks:
+        return {
+            (id, broken): recheck(table, id, broken, context.store.clock(), past(id), survey)
+            for id, broken in dated[table.name]
+        }
+
+    tables = (each for name in dated if isinstance(each := context.watches[name], TableWatch))
+    for found in side_by_side(go_back, tables):
+        rechecks |= found
     return rechecks
 
 

@@ -4,6 +4,8 @@ import atexit
 import gc
 import sys
 
+_M_MMAP_THRESHOLD = -3  # From glibc's malloc.h.
+
 
 def for_start_up() -> None:
     """Importing makes half a million objects and no garbage, and exiting frees it all anyway."""
@@ -23,3 +25,13 @@ def for_serving() -> None:
     """A collection stops every thread, Slack's too. Smaller ones take 10 ms, and not 100."""
     for_work()
     gc.set_threshold(5_000, 10, 100)
+    _give_back_large_blocks()
+
+
+def _give_back_large_blocks() -> None:
+    """Unless it is set, glibc raises this, and each thread keeps the megabytes it once used."""
+    import ctypes
+    import platform
+
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 128 * 1024)

@@ -65,9 +65,7 @@ class Building:
             known_bad = _known_to_fail(tx, measurement.subjects())
             unwell = (each.check for each in measurement.results if _is_unwell(each))
             # Nothing else can have to wait.
-            last = latest.results(
-                tx, {id.subject for id in (*unwell, *known_bad, *measurement.memories)}
-            )
+            last = latest.of_checks(tx, {*unwell, *known_bad, *measurement.memories})
             rerun_ended = _end_of_rerun(tx, self.repairing)
         news = {r.check for r in measurement.results if _is_news(r, last.get(r.check), known_bad)}
         own = {
@@ -181,8 +179,8 @@ def _known_to_fail(tx: Transaction, subjects: Collection[str]) -> set[CheckId]:
 
 def _end_of_rerun(tx: Transaction, incident: int | None) -> datetime | None:
     """A repair's wait for other runs begins when its own has ended."""
-    events = history.of(tx, incident) if incident else []
-    return max((each.at for each in events if isinstance(each.event, RunEnded)), default=None)
+    ends = history.timeline(tx, incident, RunEnded) if incident else []
+    return max((at for _, at in ends), default=None)
 
 
 def _waited_since(before: Result | None, result: Result) -> datetime | None:

@@ -31,27 +31,10 @@ def group(
     repairing: int | None,
 ) -> None:
     """Follow the open failures, place the new ones, and close incidents that have none left."""
-    fresh = {result.check: result for result in results}
-    must_pass = set()
-    for incident in records.all_open(tx):
-        if incident.id == repairing and incident.request and incident.request.decision:
-            must_pass = set(incident.request.decision.passing)
-        news = [(each, fresh.pop(each.check)) for each in incident.failing if each.check in fresh]
-        if news and (incident.id == repairing or not incident.state.is_held):
-            notify(tx, context, incident)
-            for failure, result in news:
-                followed = recovery.follow(context, failure, result, rechecks)
-                if incident.id != repairing:
-                    followed = flapping.until_settled(context, incident, followed, tx.now)
-                records.save_failure(tx, incident.id, followed)
-                if failure.is_dormant and result.status is Status.FAIL:
-                    _relapse(tx, context, incident, result)
-    new = [
-        recovery.begin(result)
-        for result in fresh.values()
-        if result.status is Status.FAIL
-        or (result.status is Status.NO_DATA and result.check in must_pass)
-    ]
+    unfollowed = _follow(tx, context, results, rechecks, repairing)
+    empty = [result.check for result in unfollowed if result.status is Status.NO_DATA]
+    emptied = records.passed_at_approval(tx, repairing, empty) if repairing else set()
+    new = [recovery.begin(r) for r in unfollowed if r.status is Status.FAIL or r.check in emptied]
     muted = mutes.muted(tx, context.watches) if new else {}
     new = [failure for failure in new if failure.subject not in muted]
     said = pasts.of(tx, {failure.subject for failure in new}) if new else {}
@@ -81,11 +64,33 @@ def split(
     for failures in strays:
         new = records.create(tx, incident.subject, incident.domain)
         history.record(tx, context, new, Opened(failures[0].result))
-        for failure in failures:
-            records.save_failure(tx, new.id, failure)
+        records.save_failures(tx, new.id, failures)
         ids.append(new.id)
     _Grouping(tx, context, []).settle()
     return [each for each in records.all_open(tx) if each.id in ids]
+
+
+def _follow(
+    tx: Transaction,
+    context: Context,
+    results: Sequence[Result],
+    rechecks: Rechecks,
+    repairing: int | None,
+) -> list[Result]:
+    """Bring the open failures up to date. Returns the results of the checks that have none."""
+    fresh = {result.check: result for result in results}
+    for incident in records.all_open(tx):
+        news = [(each, fresh.pop(each.check)) for each in incident.failing if each.check in fresh]
+        if news and (incident.id == repairing or not incident.state.is_held):
+            notify(tx, context, incident)
+            followed = [recovery.follow(context, old, result, rechecks) for old, result in news]
+            if incident.id != repairing:
+                followed = [flapping.until_settled(context, incident, f, tx.now) for f in followed]
+            records.save_failures(tx, incident.id, followed)
+            for failure, result in news:
+                if failure.is_dormant and result.status is Status.FAIL:
+                    _relapse(tx, context, incident, result)
+    return list(fresh.values())
 
 
 def _is_answered(context: Context, result: Result, past: Past) -> bool:
@@ -111,8 +116,7 @@ def _relapse(tx: Transaction, context: Context, incident: Incident, result: Resu
 
 
 def _take_in(tx: Transaction, context: Context, home: Incident, failures: list[Failure]) -> None:
-    for failure in failures:
-        records.save_failure(tx, home.id, failure)
+    records.save_failures(tx, home.id, failures)
     told = context.concerned([failure.result for failure in home.failures])
     concerned = context.concerned([failure.result for failure in failures])
     tell = tuple(person for person in concerned if person not in told)

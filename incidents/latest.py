@@ -34,6 +34,11 @@ def results(tx: Transaction, subjects: Iterable[str] | None = None) -> dict[Chec
     return {result.check: result for result in found}
 
 
+def of_checks(tx: Transaction, checks: Iterable[CheckId]) -> dict[CheckId, Result]:
+    found = (decode(text, Result) for (text,) in _BY_CHECK(tx, map(encode, checks)))
+    return {result.check: result for result in found}
+
+
 def one_by_one(tx: Transaction, subjects: Iterable[str]) -> Iterator[Result]:
     """For so many that they should not all be in memory."""
     return (decode(text, Result) for (text,) in _RESULTS(tx, subjects))
@@ -46,6 +51,13 @@ def exceptions(tx: Transaction, checks: Collection[CheckId]) -> Exceptions:
         never_run.difference_update(decode(ids, list[CheckId]))
         found |= {result.check: result for result in decode(unusual, list[Result])}
     return {check: found.get(check) for check in checks if check in found or check in never_run}
+
+
+def last_passed(tx: Transaction, subjects: Iterable[str]) -> Iterator[CheckId]:
+    """The checks that passed when they were last judged."""
+    for ids, unusual in _IDS_AND_EXCEPTIONS(tx, subjects):
+        others = {each.check for each in decode(unusual, list[Result]) if not each.last_passed}
+        yield from (check for check in decode(ids, list[CheckId]) if check not in others)
 
 
 def checks(tx: Transaction) -> Iterator[CheckId]:
@@ -85,8 +97,7 @@ def columns(tx: Transaction, places: Iterable[str]) -> Columns:
 
 def record(tx: Transaction, measurement: Measurement) -> list[Result]:
     """Keep a measurement. Returns each check's latest result, which a later sweep may have set."""
-    stored = _BY_CHECK(tx, (encode(result.check) for result in measurement.results))
-    known = {each.check: each for each in (decode(text, Result) for (text,) in stored)}
+    known = of_checks(tx, (result.check for result in measurement.results))
     current = [
         result
         for result in measurement.results

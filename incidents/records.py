@@ -1,14 +1,13 @@
 """Incidents, their failures and their requests, to and from the store's rows."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime
 
-from msgspec import structs
+from msgspec import Struct, structs
 from sqlalchemy import (
     and_,
     bindparam,
     delete,
-    exists,
     func,
     insert,
     select,
@@ -31,6 +30,7 @@ from incidents.model import (
     Wish,
 )
 from store.database import Transaction, decode, encode
+from store.rows import Lookup
 from store.tables import countersignatures, decisions, failures, incidents, requests, step_approvals
 
 # Built once, since one transaction may send each hundreds of times while clicks wait.
@@ -38,6 +38,13 @@ _IS_OPEN = (failures.c.check_id == bindparam("check")) & failures.c.closed_at.is
 _NEW_INCIDENT = insert(incidents).returning(incidents.c.id)
 _CHANGE_INCIDENT = update(incidents).where(incidents.c.id == bindparam("incident"))
 _CHANGE_FAILURE = update(failures).where(_IS_OPEN)
+_OPEN_CHECKS = Lookup(select(failures.c.check_id).filter_by(closed_at=None), by=failures.c.check_id)
+
+
+class _Passing(Struct):
+    """Stored with a decision, and read apart from it, since it can name every check there is."""
+
+    passing: set[CheckId]
 
 
 def find(tx: Transaction, id: int) -> Incident | None:
@@ -178,23 +185,29 @@ def set_diagnosis(tx: Transaction, incident: Incident, diagnosis: Diagnosis) -> 
     return structs.replace(incident, diagnosis=diagnosis)
 
 
-def save_failure(tx: Transaction, incident_id: int, failure: Failure) -> None:
-    """Add a check's open failure, or bring it up to date. It may move to another incident."""
-    row = {
-        "incident_id": incident_id,
-        "subject": failure.subject,
-        "failure": encode(failure),
-        "closed_at": tx.now if failure.mended else None,
+def save_failures(tx: Transaction, incident_id: int, saved: Iterable[Failure]) -> None:
+    """Add each check's open failure, or bring it up to date. It may move to another incident."""
+    rows = {
+        encode(failure.check): {
+            "incident_id": incident_id,
+            "subject": failure.subject,
+            "failure": encode(failure),
+            "closed_at": tx.now if failure.mended else None,
+        }
+        for failure in saved
     }
-    check = encode(failure.check)
-    if not tx.db.execute(_CHANGE_FAILURE, row | {"check": check}).rowcount:
-        tx.db.execute(insert(failures), row | {"check_id": check})
+    if known := [rows.pop(check) | {"check": check} for (check,) in _OPEN_CHECKS(tx, list(rows))]:
+        tx.db.execute(_CHANGE_FAILURE, known)
+    if rows:
+        tx.db.execute(insert(failures), [row | {"check_id": check} for check, row in rows.items()])
 
 
-def reopen_failure(tx: Transaction, incident_id: int, failure: Failure) -> None:
-    """Count a mended failure as open again, unless its check has since failed anew."""
-    if not tx.db.scalar(select(exists().where(_IS_OPEN)), {"check": encode(failure.check)}):
-        save_failure(tx, incident_id, structs.replace(failure, mended=()))
+def reopen_failures(tx: Transaction, incident_id: int, mended: Iterable[Failure]) -> None:
+    """Count each as open again, unless its check has since failed anew."""
+    again = {encode(failure.check): structs.replace(failure, mended=()) for failure in mended}
+    for (check,) in _OPEN_CHECKS(tx, list(again)):
+        del again[check]
+    save_failures(tx, incident_id, again.values())
 
 
 def drop_failure(tx: Transaction, check: CheckId) -> None:
@@ -223,8 +236,21 @@ def get_request(tx: Transaction, id: str) -> Request:
     return request
 
 
-def add_decision(tx: Transaction, request: Request, decision: Decision) -> None:
-    tx.db.execute(insert(decisions).values(request_id=request.id, decision=encode(decision)))
+def add_decision(
+    tx: Transaction, request: Request, decision: Decision, passing: Iterable[CheckId] = ()
+) -> None:
+    stored = encode(structs.asdict(decision) | {"passing": list(passing)})
+    tx.db.execute(insert(decisions).values(request_id=request.id, decision=stored))
+
+
+def passed_at_approval(
+    tx: Transaction, incident_id: int, checks: Collection[CheckId]
+) -> set[CheckId]:
+    """Those that passed as an open incident's repair was approved, and so must pass after it."""
+    own = select(decisions.c.decision).select_from(incidents.join(requests).outerjoin(decisions))
+    own = own.where(incidents.c.id == incident_id, incidents.c.closed_at.is_(None))
+    stored = tx.db.scalar(own.order_by(requests.c.number.desc()).limit(1)) if checks else None
+    return decode(stored, _Passing).passing.intersection(checks) if stored else set()
 
 
 def approve_steps(tx: Transaction, request: Request, steps: Iterable[int], approver: str) -> None:

@@ -1,8 +1,10 @@
 """After a run, measure the broken interval and everything downstream. Green is not enough."""
 
+from collections import Counter
 from datetime import timedelta
 
-from checks.results import Result, Status
+from checks.quality import Standing
+from checks.results import CheckId, Result, Status
 from incidents import (
     closing,
     errands,
@@ -23,6 +25,7 @@ from store.database import Transaction
 from store.jobs import Later
 
 _LONGEST_WAIT = timedelta(minutes=10)  # Between tries, while the warehouse cannot be read.
+MOST_PASSES_KEPT = 1000  # The rest are counted, since an incident's entries are read at each look.
 
 
 def verify(context: Context, job: Verify) -> None:
@@ -39,7 +42,9 @@ def verify(context: Context, job: Verify) -> None:
     with context.store.write() as tx:
         if not (incident := _awaiting(tx, request)):
             return None
-        wrong, unknown = _shortfalls(incident, request, results, wished)
+        unwell = [result.check for result in results if result.status is not Status.PASS]
+        passed_before = records.passed_at_approval(tx, incident.id, unwell)
+        wrong, unknown = _shortfalls(incident, passed_before, results, wished)
         if wrong:
             incident = records.transition(tx, incident, State.OPEN)
             event = StillWrong(wrong, job.green, request.to_tell, bool(incident.failing))
@@ -49,10 +54,8 @@ def verify(context: Context, job: Verify) -> None:
                 return proposals.keep_request_current(tx, context, incident)
             return closing.recover(tx, context, incident, _holding(tx, wrong))
         if not unknown:
-            own = {failure.check for failure in incident.failures}
-            others = tuple(result for result in results if result.check not in own)
             incident = records.transition(tx, incident, State.VERIFIED)
-            history.record(tx, context, incident, Verified(incident.failures, others, wished))
+            history.record(tx, context, incident, _verified(incident, results, wished))
             run_credits.expect(tx, context, incident)
             promotions.credit(tx, context, incident, request)
             if incident.diagnosis and not incident.wish:
@@ -67,6 +70,16 @@ def _awaiting(tx: Transaction, request: Request) -> Incident | None:
     return incident if incident.state is State.VERIFYING and incident.request == request else None
 
 
+def _verified(incident: Incident, results: list[Result], wished: tuple[Result, ...]) -> Verified:
+    own = {failure.check for failure in incident.failures}
+    others = [result for result in results if result.check not in own]
+    passes = [each.check for each in others if Standing.of(each) is Standing.PASSING]
+    counted = passes[MOST_PASSES_KEPT:]
+    left_out = set(counted)
+    kept = tuple(result for result in others if result.check not in left_out)
+    return Verified(incident.failures, kept, wished, Counter(each.subject for each in counted))
+
+
 def _holding(tx: Transaction, results: tuple[Result, ...]) -> list[int]:
     """The open incidents that these results' failures are part of."""
     checks = {result.check for result in results}
@@ -74,11 +87,13 @@ def _holding(tx: Transaction, results: tuple[Result, ...]) -> list[int]:
 
 
 def _shortfalls(
-    incident: Incident, request: Request, results: list[Result], wished: tuple[Result, ...]
+    incident: Incident,
+    passed_before: set[CheckId],
+    results: list[Result],
+    wished: tuple[Result, ...],
 ) -> tuple[tuple[Result, ...], tuple[Result, ...]]:
     """The results that show wrong data, and those that show nothing where they have to."""
-    must_pass = {failure.check for failure in incident.failures}
-    must_pass.update(request.decision.passing if request.decision else ())
+    must_pass = passed_before | {failure.check for failure in incident.failures}
     must_pass.update(r.check for r in results if incident.wish and _fails_in(r, incident.wish))
     short = {r.check: r for r in results if r.check in must_pass and r.status is not Status.PASS}
     short |= {failure.check: failure.doubt or failure.result for failure in incident.failing}

@@ -188,14 +188,15 @@ def _credits(run: RunCost, hitch: str | None) -> str:
 
 
 def _others(receipt: Receipt) -> Paragraph | None:
-    others = receipt.verified.others
+    others, more = receipt.verified.others, receipt.verified.more_passed
     if not others:
         return None
     short = [r.message for r in others if Standing.of(r) is not Standing.PASSING]
-    tables = listed(dict.fromkeys(quote(result.subject) for result in others), most=5)
-    passed = f"{len(others) - len(short)} of " if short else ""
+    tables = listed(map(quote, dict.fromkeys([*(each.subject for each in others), *more])), most=5)
+    checks = len(others) + sum(more.values())
+    passed = f"{checks - len(short):,} of " if short else ""
     summary = markup(
-        f"{passed}{count(len(others), 'check' if receipt.wish else 'other check')} passed, on ",
+        f"{passed}{count(checks, 'check' if receipt.wish else 'other check')} passed, on ",
         tables,
         ".",
     )

@@ -23,7 +23,7 @@ def reopen(tx: Transaction, context: Context, domain: str, failure: Failure) -> 
     for incident in reversed(own):
         had_it = any(each.check == failure.check for each in incident.failures)
         if had_it and incident.diagnosis:
-            records.save_failure(tx, incident.id, failure)
+            records.save_failures(tx, incident.id, [failure])
             records.transition(tx, incident, State.OPEN)
             attention = structs.replace(
                 incident.attention,

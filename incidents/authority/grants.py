@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-from checks.results import CheckId
 from incidents import history, latest, records
 from incidents.context import Context
 from incidents.events import Approved
 from incidents.model import Decision, Incident, Mandate, Outcome, Request, State
-from incidents.steps import Option, Plan
+from incidents.steps import Option
 from incidents.tasks import Repair
 from store import jobs
 from store.database import Transaction
@@ -28,11 +27,9 @@ def grant(
     plan, cause, proof = request.plan, incident.diagnosis.cause, incident.diagnosis.proof
     user, mandate = (None, by) if isinstance(by, Mandate) else (by, None)
     if 0 in steps:
-        passing = _passing(tx, context, incident, plan)
-        key = choice.key if choice else None
-        records.add_decision(
-            tx, request, Decision(Outcome.APPROVED, tx.now, user, passing, mandate, key)
-        )
+        decision = Decision(Outcome.APPROVED, tx.now, user, mandate, choice.key if choice else None)
+        passing = latest.last_passed(tx, context.at_stake(incident.touched, plan))
+        records.add_decision(tx, request, decision, passing)
         incident = records.transition(tx, incident, State.REPAIRING)
         repair = Repair(request.id, 0, tx.now)
         jobs.enqueue(tx, repair, key=repair.key)
@@ -42,10 +39,3 @@ def grant(
         request.id, user, plan, plan.hash, cause, on_host, part, proof, mandate, choice
     )
     history.record(tx, context, incident, event)
-
-
-def _passing(
-    tx: Transaction, context: Context, incident: Incident, plan: Plan
-) -> tuple[CheckId, ...]:
-    results = latest.results(tx, context.at_stake(incident.touched, plan))
-    return tuple(check for check, result in results.items() if result.last_passed)

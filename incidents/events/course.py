@@ -67,9 +67,11 @@ class StillWrong(Tagged, frozen=True):
 class Verified(Tagged, frozen=True):
     failures: tuple[Failure, ...]
     others: tuple[Result, ...]
-    """Every other check on the incident's tables and downstream of them."""
+    """The other checks on the incident's tables and downstream of them."""
     backfilled: tuple[Result, ...] = ()
     """What the checks found in the interval that was wished for."""
+    more_passed: dict[str, int] = {}
+    """Where `others` are too many to keep: how many more passed, on each table."""
 
 
 class Recovered(Tagged, frozen=True):

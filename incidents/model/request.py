@@ -5,7 +5,6 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from checks.results import CheckId
 from incidents.authority.levels import Autonomy
 from incidents.steps import OwnerStep, Plan, Step
 
@@ -30,8 +29,6 @@ class Decision(Struct, frozen=True):
     outcome: Outcome
     at: datetime
     by: str | None = None
-    passing: tuple[CheckId, ...] = ()
-    """The checks downstream that passed at approval. No repair may leave them otherwise."""
     mandate: Mandate | None = None
     choice: str | None = None
     """The key of the option that was chosen, where the plan has some."""

@@ -66,12 +66,8 @@ class Turn(ABC, Generic[S]):
     def timeline(self, kind: type[E]) -> list[tuple[E, datetime]]:
         """This step's events of a kind, each with its time."""
         with self.context.store.read() as tx:
-            events = [(each.event, each.at) for each in history.of(tx, self.request.incident_id)]
-        return [
-            (e, at)
-            for e, at in events
-            if isinstance(e, kind) and (e.request_id, e.number) == self.place
-        ]
+            events = history.timeline(tx, self.request.incident_id, kind)
+        return [(e, at) for e, at in events if (e.request_id, e.number) == self.place]
 
     def record(self, event: Event) -> None:
         with self.context.store.write() as tx:
@@ -89,7 +85,7 @@ class Turn(ABC, Generic[S]):
         """A person can take days, and the data can heal meanwhile. Sweeps give the first hint."""
         with self.context.store.read() as tx:
             incident = self.incident(tx)
-            known = latest.results(tx, incident.subjects)
+            known = latest.of_checks(tx, (each.check for each in incident.failing))
         if incident.wish:
             return
         hints = (known.get(each.check) for each in incident.failing if not each.is_dormant)
@@ -138,9 +134,9 @@ class Turn(ABC, Generic[S]):
 
     def verify(self, tx: Transaction, *, green: bool) -> None:
         incident = records.transition(tx, self.incident(tx), State.VERIFYING)
-        for failure in incident.failures:  # The run may have undone what was mended before it.
-            if failure.mended and self.context.watches.has_check(failure.check):
-                records.reopen_failure(tx, incident.id, failure)
+        is_watched = self.context.watches.has_check
+        mended = [each for each in incident.failures if each.mended and is_watched(each.check)]
+        records.reopen_failures(tx, incident.id, mended)  # The run may have undone that.
         jobs.enqueue(tx, Verify(self.request.id, green, tx.now))
 
     def move(self, tx: Transaction, state: State, event: Event) -> None:

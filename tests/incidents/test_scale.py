@@ -4,9 +4,12 @@ from contextlib import contextmanager
 
 from sqlalchemy import event
 
+from incidents import history
+from incidents.events import Verified
 from incidents.uneventful import TABLES_AT_ONCE
+from incidents.verification import MOST_PASSES_KEPT
 from store.jobs import Queue
-from tests.support.ads import LEAD, NOT_NULL, STG, table
+from tests.support.ads import FCT, LEAD, NOT_NULL, STG, table
 from tests.support.views import home
 
 NAMES = [f"analytics.t{number}" for number in range(2 * TABLES_AT_ONCE + 2)]
@@ -70,8 +73,8 @@ def test_an_incident_from_card_to_receipt_reads_no_table_of_the_history_whole(bo
     home(bot, LEAD)
 
     assert len(bot.receipts) == 1
-    history = {"incidents", "failures", "ledger", "requests", "runs"}
-    assert {how for how, name in plans if name in history} == {"SEARCH"}
+    for_good = {"incidents", "failures", "ledger", "requests", "runs"}
+    assert {how for how, name in plans if name in for_good} == {"SEARCH"}
 
 
 def test_the_home_tab_does_not_wait_behind_cards(broken):
@@ -79,3 +82,19 @@ def test_the_home_tab_does_not_wait_behind_cards(broken):
     broken.work(*(queue for queue in Queue if queue is not Queue.NOTICES))
 
     assert "Incident 1" in broken.slack.home(LEAD).plain
+
+
+def test_a_receipt_counts_the_passes_that_are_too_many_for_the_ledger(bot):
+    many = [{"row_count": {"min": 1, "max": 10_000 + n}} for n in range(MOST_PASSES_KEPT)]
+    bot.rows.load(STG, FCT)
+    bot.rows.load(STG, null_every=3)
+    bot.start(tables={STG: table(NOT_NULL, *many), FCT: table(NOT_NULL, reads=[STG])})
+    bot.click(LEAD)
+    bot.rows.mend(STG)
+    bot.end_run()
+
+    [receipt] = bot.receipts
+    assert "1,001 other checks passed, on analytics.stg and analytics.fct" in receipt.plain
+    with bot.context.store.read() as tx:
+        [verified] = history.events(tx, 1, Verified)
+    assert (len(verified.others), verified.more_passed) == (MOST_PASSES_KEPT, {FCT: 1})

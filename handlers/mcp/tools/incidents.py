@@ -134,6 +134,7 @@ class Receipt(Struct, frozen=True):
     pull_request: str | None
     before: list[Finding]
     after: list[Finding]
+    more_passed: Annotated[int, Meta(description="Checks that passed too, and are not in `after`.")]
     elapsed_seconds: float
     ledger_hash: str
 
@@ -150,6 +151,7 @@ class Receipt(Struct, frozen=True):
             pull_request=receipt.pull_request,
             before=Finding.each(failure.result for failure in verified.failures),
             after=Finding.each([*mended, *verified.backfilled, *verified.others]),
+            more_passed=sum(verified.more_passed.values()),
             elapsed_seconds=receipt.elapsed.total_seconds(),
             ledger_hash=receipt.entry.hash,
         )

@@ -160,7 +160,7 @@ def test_200_incidents_and_10_000_tables_make_a_short_digest(bot):
         for name, watch in bot.context.watches.items():
             result = Result(next(iter(watch.checks)), Verdict(Status.FAIL, "Nulls"), tx.now)
             incident = records.create(tx, name, "ads")
-            records.save_failure(tx, incident.id, recovery.begin(result))
+            records.save_failures(tx, incident.id, [recovery.begin(result)])
             history.record(tx, bot.context, incident, Opened(result))
     graph = bot.context.watches.graph
     for n in range(10_000):  # A chain, on which a walk for each table would take 50 million steps.

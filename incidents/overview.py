@@ -22,8 +22,14 @@ class Overview:
     checks: int
     exceptions: Exceptions
     open: list[Incident]
+    elsewhere: dict[int, str]
+    """The domain of each other's incident in which one of its tables fails."""
     troubles: list[Trouble]
     freezes: Sequence[Proviso] = ()
+
+    @property
+    def is_broken(self) -> bool:
+        return bool(self.open or self.elsewhere)
 
     @cached_property
     def tally(self) -> Counter[Standing]:
@@ -38,6 +44,10 @@ def overviews(tx: Transaction, context: Context, domains: Collection[str]) -> li
         checks[watch.domain] += len(watch.checks)
     for check, result in blackouts.exceptions(tx, context, watches.values()).items():
         exceptions[watches[check.subject].domain][check] = result
+    elsewhere: dict[str, dict[int, str]] = {domain: {} for domain in domains}
+    for subject, id, home in records.failing_subjects(tx):
+        if subject in watches and watches[subject].domain != home:
+            elsewhere[watches[subject].domain][id] = home
     return [
         Overview(
             domain=domain,
@@ -45,6 +55,7 @@ def overviews(tx: Transaction, context: Context, domains: Collection[str]) -> li
             checks=checks[domain],
             exceptions=exceptions[domain],
             open=records.open_in(tx, domain),
+            elsewhere=elsewhere[domain],
             troubles=troubles.of_domain(tx, context, domain, tx.now),
             freezes=context.domain(domain).frozen(tx.now),
         )

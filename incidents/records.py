@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from datetime import datetime
+from operator import attrgetter
 
 from msgspec import Struct, structs
 from sqlalchemy import (
@@ -66,6 +67,14 @@ def all_open(tx: Transaction, *, with_wishes: bool = False) -> list[Incident]:
 def open_in(tx: Transaction, domain: str) -> list[Incident]:
     is_open = incidents.c.closed_at.is_(None) & incidents.c.wish.is_(None)
     return incidents_where(tx, is_open & (incidents.c.domain == domain))
+
+
+def failing_subjects(tx: Transaction) -> list[tuple[str, int, str]]:
+    """Each with the id and the domain of its open incident, oldest first."""
+    wanted = select(failures.c.subject, incidents.c.id, incidents.c.domain).join(incidents)
+    wanted = wanted.where(incidents.c.closed_at.is_(None), failures.c.closed_at.is_(None))
+    rows = sorted(tx.db.execute(wanted), key=attrgetter("id"))
+    return [(row.subject, row.id, row.domain) for row in rows]
 
 
 def tally(tx: Transaction) -> dict[State, int]:

@@ -71,7 +71,8 @@ def title(digest: Digest, *, is_alone: bool = True) -> Paragraph:
     news = ", ".join(f"{number:,} {what}" for what, number in counts.items() if number)
     checks = f"{tally(digest.overview)}. " if is_alone else ""
     heading = bold(f"{kind} for {quote(digest.overview.domain)}")
-    return paragraph(sign(digest.overview), heading, f" · {checks}{news or 'No incidents'}.")
+    none = "No incidents of its own" if digest.overview.elsewhere else "No incidents"
+    return paragraph(sign(digest.overview), heading, f" · {checks}{news or none}.")
 
 
 def _section(

@@ -6,7 +6,7 @@ from datetime import datetime
 from checks.quality import Standing, in_words
 from connectors.slack import Message
 from core.durations import format_duration
-from core.wording import count, quote
+from core.wording import count, quote, series
 from handlers.cards import trouble
 from handlers.cards.incident import headline
 from handlers.cards.markup import (
@@ -94,7 +94,7 @@ def accepted(failures: Sequence[Failure], still_open: Sequence[Incident], now: d
 
 
 def sign(overview: Overview) -> str:
-    if overview.open:
+    if overview.is_broken:
         return "🔴 "
     if overview.troubles:
         return "⚠️ "
@@ -103,7 +103,9 @@ def sign(overview: Overview) -> str:
 
 def tally(overview: Overview) -> str:
     counts = in_words(overview.tally)
-    return f"{count(overview.checks, 'check')}{': ' if counts else ''}{counts}"
+    others = [f"incident {id} of {quote(home)}" for id, home in overview.elsewhere.items()]
+    why = f" (see {series(others, most=3)})" if others else ""
+    return f"{count(overview.checks, 'check')}{': ' if counts else ''}{counts}{why}"
 
 
 def state_of(incident: Incident) -> str:

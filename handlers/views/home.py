@@ -126,7 +126,7 @@ def _facts(incident: Incident, mention: Mention) -> list[str]:
 
 
 def _health(domains: Sequence[Overview]) -> Iterator[Part]:
-    worst_first = sorted(domains, key=lambda d: (not d.open, not d.troubles, _is_healthy(d)))
+    worst_first = sorted(domains, key=lambda d: (not d.is_broken, not d.troubles, _is_healthy(d)))
     for domain in worst_first[:_MOST_DOMAINS]:
         mark, verdict = _verdict(domain)
         level = ", ".join([domain.autonomy, *(f"in {quote(f.name)}" for f in domain.freezes)])
@@ -144,13 +144,13 @@ def _verdict(domain: Overview) -> tuple[str, str]:
         return "🔴", count(len(domain.open), "open incident") + (unknown and f"; partly {unknown}")
     if unknown:
         return "⚠️", unknown
-    if domain.tally[Standing.FAILING]:
+    if domain.elsewhere or domain.tally[Standing.FAILING]:
         return "🔴", "failing"
     return ("🟢", "healthy") if _is_healthy(domain) else ("⚪", "not known to be healthy")
 
 
 def _is_healthy(domain: Overview) -> bool:
-    is_quiet = not (domain.open or domain.troubles)
+    is_quiet = not (domain.is_broken or domain.troubles)
     return is_quiet and 0 < domain.checks == domain.tally[Standing.PASSING]
 
 

@@ -16,6 +16,7 @@ from tests.support.ads import (
     domain,
     table,
 )
+from tests.support.views import home
 
 
 def test_three_chained_failing_tables_give_one_incident_at_the_top(bot):
@@ -112,6 +113,27 @@ def test_a_symptom_in_another_domain_mentions_its_people_and_leaves_its_job_alon
     assert DEPUTY in bot.card.mentions
     assert bot.slack.messages(OTHER_CHANNEL) == []
     assert [step.job for step in bot.incidents[0].plan.steps] == ["hourly"]
+
+
+def test_a_domain_that_fails_for_anothers_cause_is_shown_that_incident_until_it_ends(bot):
+    bot.rows.load(STG, FCT, null_every=3)
+    bot.start(
+        domains={"ads": domain(), "shop": domain(channel=OTHER_CHANNEL)},
+        tables={
+            STG: table(NOT_NULL, domain="ads"),
+            FCT: table(NOT_NULL, domain="shop", reads=[STG]),
+        },
+    )
+
+    pointed = "1 check: 1 failing (see incident 1 of ads)"
+    assert f"🔴 shop (L2) · {pointed}" in bot.command("status").plain
+    assert f"{pointed}. No incidents of its own." in bot.command("digest shop").plain
+    assert home(bot, DEPUTY).plain.count("(see incident") == 1
+
+    bot.rows.mend(STG)
+    bot.rows.mend(FCT)
+    bot.wait(minutes=15)
+    assert "🟢 shop (L2) · 1 check: 1 passing" in bot.command("status").plain
 
 
 def test_people_whom_an_incident_reaches_later_are_called_in_its_thread(bot):

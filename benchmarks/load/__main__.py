@@ -1,17 +1,22 @@
-"""Print the table of docs/load.md: `python -m benchmarks.load --help`. It needs Linux."""
+"""Print a table of docs/load.md: `python -m benchmarks.load --help`. It needs Linux."""
 # ruff: noqa: T201
 
 import argparse
 import sys
+import time
 from collections import defaultdict
+from contextlib import ExitStack, closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import psycopg
 
-from benchmarks.load import trial
+from benchmarks.load import figures, history, one_cause, people, working_day
 from benchmarks.load.estate import Estate
+from benchmarks.load.replica import serving
 from benchmarks.sweep.workload import postgres
+from core.clock import system_clock
+from store.database import Store, parse_url
 
 _STORES = {"sqlite": "SQLite", "postgres": "Postgres"}
 
@@ -22,6 +27,7 @@ def main():
     parser.add_argument("--stores", nargs="+", choices=_STORES, default=list(_STORES))
     parser.add_argument("--results", type=int, default=1_000_000, help="in past incidents")
     parser.add_argument("--written-out", action="store_true", help="list each table's checks")
+    parser.add_argument("--one-cause", action="store_true", help="let all models fail together")
     options = parser.parse_args()
     if min(options.tables) < 50 or options.results < 10:
         parser.error("It takes at least 50 tables and 10 results.")
@@ -37,20 +43,30 @@ def main():
                     print(f"{columns[-1]}: {title}: {figure}", file=sys.stderr)
                     rows[title].append(figure)
     print(f"| | {' | '.join(columns)} |\n|---{'|---' * len(columns)}|")
-    for title, figures in rows.items():
-        print(f"| {title} | {' | '.join(figures)} |")
+    for title, row in rows.items():
+        print(f"| {title} | {' | '.join(row)} |")
 
 
-def _trial(estate, store, options):
+def _trial(estate, kind_of_store, options):
     url = "sqlite:///headwater.db"
-    if store == "postgres":
+    if kind_of_store == "postgres":
         with psycopg.connect(estate.url, autocommit=True) as connection:
             connection.execute("CREATE DATABASE store")
         url = f"{estate.url.rpartition('/')[0]}/store"
-    with TemporaryDirectory(prefix="headwater-benchmark-") as folder:
-        yield from trial.run(
-            estate, Path(folder), url, results=options.results, written_out=options.written_out
-        )
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(TemporaryDirectory(prefix="headwater-benchmark-")))
+        estate.mend()
+        estate.configure(folder, url, written_out=options.written_out)
+        store = stack.enter_context(closing(Store(parse_url(url, folder), system_clock)))
+        store.migrate()
+        history.fill(store, estate, options.results)
+        slack = stack.enter_context(people.workspace())
+        began = time.perf_counter()
+        replica = stack.enter_context(serving(folder, store, slack))
+        yield "start-up, s (CPU)", figures.spent(replica, began, 0)
+        yield from (one_cause if options.one_cause else working_day).run(estate, slack, replica)
+        yield "**peak memory, MB**", f"{replica.peak_megabytes:.0f}"
+        yield "warnings in the log", str(replica.log.count("WARNING"))
 
 
 main()

@@ -19,8 +19,11 @@ CHECKS = (
 DOMAINS = {f"team{n}": f"C0TEAM{n}" for n in range(5)}
 """Each with its channel."""
 LEAD = "U0LEAD"
+REBUILDING = "rebuilding"
+"""The job makes this file, and lasts until it is gone. The benchmark mends the tables."""
 
 _MARTS = 8
+_REBUILD = f"[sh, -c, 'touch {REBUILDING}; while test -e {REBUILDING}; do sleep 0.1; done']"
 _COLUMNS = ("id", "account_id", "country", "price", "quantity", "score", "loaded_at")
 _RAW = f"""
     SELECT n AS id, n % 50 AS account_id, 'c' || (n % 40) AS country,
@@ -74,6 +77,11 @@ class Estate:
         """The tables of each cause: one mart of every tenth family, and every hundredth family."""
         return [*([family[-1]] for family in self.families[::10]), *self.families[1::100]]
 
+    @property
+    def models(self):
+        """The first staging model, and all that it reaches."""
+        return [table for table in self.tables if table.parents]
+
     def build(self):
         self._run(["CREATE SCHEMA bench"])
         self._run(
@@ -87,6 +95,14 @@ class Estate:
 
     def mend(self):
         self._set_country("'c' || (id % 40)")
+
+    @contextmanager
+    def late(self):
+        """Meanwhile no model has a new row, though every source does."""
+        shift = "UPDATE bench.{} SET loaded_at = loaded_at {} INTERVAL '3 days'"
+        self._run(shift.format(table.name, "-") for table in self.models)
+        yield
+        self._run(shift.format(table.name, "+") for table in self.models)
 
     @contextmanager
     def away(self):
@@ -104,7 +120,7 @@ class Estate:
             f"store: {store}",
             f'warehouses: {{main: {{type: postgres, url: "{self.url}"}}}}',
             "dbt: [{manifest: manifest.json, warehouse: main}]",
-            'orchestrators: {local: {type: command, jobs: {rebuild: ["true"]}}}',
+            f"orchestrators: {{local: {{type: command, jobs: {{rebuild: {_REBUILD}}}}}}}",
             f"admins: [{LEAD}]",
             "defaults: {every: 7d, time_column: loaded_at, rerun: {job: rebuild}}",
             "domains:",

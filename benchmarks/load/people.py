@@ -5,7 +5,6 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from http import HTTPStatus
-from statistics import median
 from threading import Event
 
 from benchmarks.load.estate import DOMAINS, LEAD
@@ -14,7 +13,6 @@ from demo.workspace import Channel, Member, Workspace
 _VISITOR = "U0VISITOR"
 _CHANNEL = next(iter(DOMAINS.values()))
 _SECONDS_BETWEEN_REQUESTS = 0.2
-_TRIES = 3
 
 
 def workspace():
@@ -77,9 +75,3 @@ def home(slack, replica):
     slack.open_home(LEAD)
     replica.wait_until(lambda: slack.home(LEAD) is not before, every=0.01)
     return time.perf_counter() - began, slack.home(LEAD).plain
-
-
-def usually(ask):
-    """The median wait, and the last answer."""
-    waits, answers = zip(*(ask() for _ in range(_TRIES)), strict=True)
-    return median(waits), answers[-1]

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import httpx
 
+from benchmarks.load.estate import REBUILDING
 from core.durations import parse_duration
 from core.schedules import Every
 from incidents.notices import IncidentNotice
@@ -49,6 +50,12 @@ class Replica:
 
     def is_at_rest(self):
         return self.has_done(Sweep, IncidentNotice, Investigate)
+
+    def is_rebuilding(self):
+        return (self._folder / REBUILDING).exists()
+
+    def end_rebuild(self):
+        (self._folder / REBUILDING).unlink()
 
     def wait_until(self, happened, every=0.1):
         deadline = time.monotonic() + _SECONDS_TO_GIVE_UP

@@ -79,8 +79,8 @@ def _after(event: Event, mention: Mention) -> str | None:
             return f"step {number + 1} is due at {format_moment(due)}"
         case events.StepDone(number=number):
             return f"step {number + 1} is done"
-        case events.Restarted(step=restart):
-            return f"{quote(restart.connector)} is restarting"
+        case events.Restarted(step=restart, is_lost=is_lost):
+            return f"{quote(restart.connector)} {'may be' if is_lost else 'is'} restarting"
         case events.RunEnded(step=step, run=Run(state=RunState.FAILED)):
             return f"the rerun of {quote(step.job)} failed"
         case events.StillWrong():

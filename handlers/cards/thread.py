@@ -127,6 +127,11 @@ def _reply(incident: int, history: Sequence[Happening], mention: Mention) -> Mes
             return say(calling(tell), f"That does not show yet: {reason}. Headwater keeps looking.")
         case events.StepOverdue() as overdue:
             return steps.overdue(overdue, mention)
+        case events.Restarted(step=restart, is_lost=True):
+            return say(
+                f"Headwater lost track of the restart of {quote(restart.connector)}, and does not "
+                "repeat it. If its tasks still fail, restart them by hand."
+            )
         case events.Restarted(step=restart):
             return say(f"Restarted the failed tasks of {quote(restart.connector)}.")
         case events.ErrandsAsked(errands=errands):

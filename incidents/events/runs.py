@@ -13,6 +13,8 @@ from incidents.steps import RerunStep, RestartStep, Step
 
 class Restarted(Tagged, frozen=True):
     step: RestartStep
+    is_lost: bool = False
+    """Whether no reply was seen, so that it may not have gone in."""
 
 
 class Hold(StrEnum):

@@ -3,7 +3,7 @@
 from checks.results import Status
 from core.errors import OutsideError
 from core.wording import quote
-from incidents import loop, runs
+from incidents import history, loop, runs
 from incidents.authority import clearance
 from incidents.events import Restarted
 from incidents.repairs import readiness
@@ -43,12 +43,18 @@ class RestartTurn(Turn[RestartStep]):
         try:
             self.context.systems.clusters[step.cluster].restart_failed(step.connector)
         except OutsideError as error:
-            if not error.fault.passes:  # Otherwise it may have gone in, and the status will tell.
+            if not error.fault.passes:
                 return self.stop(str(error))
-        self.record(Restarted(step))
+            self.record(Restarted(step, is_lost=True))
+        else:
+            self.record(Restarted(step))
         raise Later(self.context.poll)
 
     def _follow(self) -> None:
+        with self.context.store.read() as tx:
+            is_told = history.has_begun(tx, self.incident(tx))
+        if not is_told:  # A restart comes first in its plan, and its sender has died.
+            self.record(Restarted(self.step, is_lost=True))
         stream = self.step.stream
         results = loop.sweep(self.context, [stream], repairing=self.request.incident_id)
         own = next((each for each in results if each.subject == stream), None)

@@ -5,6 +5,9 @@ from datetime import timedelta
 import pytest
 
 from demo.stand_ins.kafka import KafkaStandIn
+from incidents import runs
+from incidents.tasks import Repair
+from store.jobs import Queue
 from tests.support.ads import BYSTANDER, FCT, FINANCE, HEAD, LEAD, RAW, STG, chain, domain, table
 
 
@@ -30,6 +33,7 @@ def test_a_failed_task_is_restarted_once_and_the_job_is_rerun_when_rows_come(sta
     bot.wait(minutes=1)
     [(connector, query)] = kafka.restarts
     assert (connector, sorted(query)) == ("sink", ["includeTasks", "onlyFailed"])
+    assert told_of_the_restart(bot) == ["Restarted"]
 
     kafka.set("sink")
     bot.wait(minutes=1)
@@ -42,6 +46,35 @@ def test_a_failed_task_is_restarted_once_and_the_job_is_rerun_when_rows_come(sta
     [receipt] = bot.receipts
     assert "Restart the failed tasks of sink: Connector sink runs 1 task" in receipt.plain
     assert (len(kafka.restarts), len(bot.airflow.triggered)) == (1, 1)
+
+
+def told_of_the_restart(bot):
+    openings = ("Restarted", "Headwater lost track of the restart")
+    return [each for reply in bot.thread for each in openings if reply.plain.startswith(each)]
+
+
+def test_a_restart_whose_sender_died_is_reported_as_unknown_and_not_repeated(stalled):
+    bot, request = stalled, stalled.incidents[0].request
+    bot.slack.click(LEAD, bot.card, "approve")
+    bot.work(Queue.DECISIONS)
+    with bot.context.store.write() as tx:  # All that its worker did.
+        runs.begin(tx, Repair(request.id, 0, tx.now))
+
+    bot.wait(minutes=1)
+
+    assert bot.kafka.restarts == []
+    assert told_of_the_restart(bot) == ["Headwater lost track of the restart"]
+
+
+def test_a_restart_that_gets_no_reply_is_not_said_to_have_been_made(stalled):
+    bot, answer = stalled, stalled.kafka.answer
+    bot.kafka.answer = lambda request: answer(request) if request.method == "GET" else None
+
+    bot.click(LEAD)
+    bot.wait(minutes=1)
+
+    assert [each.method for each in bot.kafka.requests].count("POST") == 1
+    assert told_of_the_restart(bot) == ["Headwater lost track of the restart"]
 
 
 def test_a_task_that_fails_again_stops_the_plan(stalled):

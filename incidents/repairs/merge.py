@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from connectors.github_project import ProjectSettings, PullRequest
 from core.errors import OutsideError
+from incidents import history
 from incidents.events import StepAsked, StepClaimed, StepDoubted
 from incidents.model import Proof
 from incidents.repairs import deployment, pull_requests, readiness
@@ -19,7 +20,7 @@ _PATIENCE = timedelta(minutes=5)  # With GitHub, before people are asked to appl
 
 class MergeTurn(Turn[MergeStep]):
     def take(self) -> None:
-        asked, claim = self.recorded(StepAsked), self.recorded(StepClaimed)
+        asked, claim = self.recorded(StepAsked) or self._own_up(), self.recorded(StepClaimed)
         if not asked:
             self.require_clearance()
         live = deployment.deployed(self.context.watches, self.step)
@@ -41,6 +42,17 @@ class MergeTurn(Turn[MergeStep]):
             return self.stop("Its pull request was closed without being merged.")
         self.end_if_healed()
         self.wait()
+
+    def _own_up(self) -> StepAsked | None:
+        """Tell of a pull request that a try which was cut off has opened, whatever became of it."""
+        if self.job.step not in self.request.approved or not (pull := self._pull_request()):
+            return None
+        with self.context.store.read() as tx:
+            past = [each.event for each in history.of(tx, self.request.incident_id)]
+        if any(isinstance(e, StepAsked) and e.pull_request == pull.html_url for e in past):
+            return None  # An earlier approval's.
+        self.record(asked := StepAsked(*self.place, self.step, pull.html_url))
+        return asked
 
     def _ask(self) -> None:
         url = hitch = None

@@ -125,6 +125,39 @@ def test_approval_opens_one_pull_request_although_a_reply_is_lost(renamed, githu
     assert bot.airflow.triggered == []
 
 
+def test_a_pull_request_that_is_closed_before_its_lost_reply_is_missed_is_not_opened_again(
+    renamed, github
+):
+    bot = renamed(github=github.project)
+    github.loses_replies_to = ("POST", "pulls")
+    bot.click(LEAD)
+
+    github.pulls[0]["state"] = "closed"
+    bot.wait(minutes=1)
+    assert len(github.pulls) == 1
+    assert "closed without being merged" in said(bot)
+
+    bot.click(LEAD, "ask_again")
+    bot.click(LEAD)
+    assert len(github.pulls) == 2
+
+
+def test_one_that_is_deployed_by_then_is_on_the_receipt(renamed, workshop, github):
+    bot = renamed(github=github.project)
+    github.loses_replies_to = ("POST", "pulls")
+    bot.click(LEAD)
+
+    workshop.model("clean", github.files(github.pulls[0]["head"])["dbt/models/clean.sql"])
+    workshop.compile()
+    bot.start()
+    bot.wait(minutes=1)
+    workshop.build()
+    bot.end_run()
+
+    [receipt] = bot.receipts
+    assert github.pulls[0]["html_url"] in receipt.links
+
+
 def test_a_pull_request_that_is_closed_stops_the_plan_and_is_on_no_receipt(
     renamed, workshop, github
 ):

@@ -38,7 +38,7 @@ from store.jobs import Later
 def on_offer(
     context: Context, incident: Incident, past: Sequence[Happening], now: datetime
 ) -> tuple[str, tuple[RunStarted, ...]] | None:
-    """The request whose runs can be undone now, and those of them that have not been."""
+    """The token of the Undo button that works now, and the runs that it would take back."""
     latest: Approved | None = None
     request: Approved | None = None
     started: list[RunStarted] = []
@@ -64,13 +64,27 @@ def on_offer(
         return None
     domain = context.domain(request.plan.domain)
     is_in_time = now - ended_at < domain.undo_within
-    return (request.request_id, tuple(reversed(started))) if domain.acts and is_in_time else None
+    token = _token(request.request_id, past)
+    return (token, tuple(reversed(started))) if domain.acts and is_in_time else None
 
 
-def ask(context: Context, request_id: str, user: str, directory: Directory) -> None:
+def next_try(past: Sequence[Happening]) -> str:
+    """The token with which to repeat the latest undo."""
+    *_, latest = (each.event for each in past if isinstance(each.event, UndoAsked))
+    return _token(latest.request_id, past)
+
+
+def _token(request_id: str, past: Sequence[Happening]) -> str:
+    """Each try has its own. A click's job can repeat, or come late, after that try has failed."""
+    asked = (each.event for each in past if isinstance(each.event, UndoAsked))
+    tries = sum(each.request_id == request_id for each in asked)
+    return f"{request_id} {tries + 1}" if tries else request_id
+
+
+def ask(context: Context, token: str, user: str, directory: Directory) -> None:
     """The Undo button. It is the approvers' to press; in a freeze, the freeze's approvers'."""
     with context.store.read() as tx:
-        request = records.find_request(tx, request_id)
+        request = records.find_request(tx, token.partition(" ")[0])
     if not request:
         raise Refusal("Headwater no longer knows of this repair.")
     domain = context.domain(request.plan.domain)
@@ -82,11 +96,13 @@ def ask(context: Context, request_id: str, user: str, directory: Directory) -> N
     with context.store.write() as tx:
         incident = records.get(tx, request.incident_id)
         offer = on_offer(context, incident, history.of(tx, incident.id), tx.now)
-        if not offer or offer[0] != request.id:
+        if not offer or offer[0].partition(" ")[0] != request.id:
             raise Refusal(
                 "This cannot be undone now. Either it has been, or a run is under way or has "
                 f"followed it, or it is over {format_duration(domain.undo_within)} old."
             )
+        if offer[0] != token:
+            raise Refusal("This undo was tried. To try again, use the thread's newest Undo button.")
         asked = UndoAsked(request.id, user, offer[1], tuple(each.role for each in frozen))
         seq = history.record(tx, context, incident, asked)
         if halts.in_force(tx):

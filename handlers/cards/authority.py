@@ -101,15 +101,15 @@ def demoted(event: events.Demoted, mention: Mention) -> Message:
     )
 
 
-def undo_button(request_id: str | None) -> list[Button]:
-    return [Button("Undo", "undo", request_id)] if request_id else []
+def undo_button(token: str | None) -> list[Button]:
+    return [Button("Undo", "undo", token)] if token else []
 
 
-def undo_ended(event: events.UndoEnded, mention: Mention) -> Message:
+def undo_ended(event: events.UndoEnded, next_try: str, mention: Mention) -> Message:
     run = markup(link(event.run.url if event.run else None, "The undo"), f", {quote(event.job)},")
     if not event.has_worked:
         how = f" did not come off. {event.hitch}" if event.hitch else " failed."
-        return say(mention(event.asked_by), " ", run, how)
+        return compose([paragraph(mention(event.asked_by), " ", run, how), undo_button(next_try)])
     again = " The tables are checked again now, and whatever fails gets a card."
     return say(run, " succeeded.", again if event.is_last else "")
 

@@ -26,7 +26,7 @@ from handlers.cards.markup import (
     say,
 )
 from handlers.cards.plan import covering
-from incidents import events, receipts
+from incidents import events, receipts, undoing
 from incidents.acceptance import WORDING
 from incidents.authority.levels import Autonomy
 from incidents.history import Happening
@@ -111,7 +111,7 @@ def _reply(incident: int, history: Sequence[Happening], mention: Mention) -> Mes
         case events.UndoStarted(job=job, run=run):
             return say("Started ", link(run.url, "the undo"), f", {quote(job)}.")
         case events.UndoEnded() as undone:
-            return authority.undo_ended(undone, mention)
+            return authority.undo_ended(undone, undoing.next_try(history), mention)
         case events.RunHeld(reason=reason, tell=tell):
             return say(calling(tell), f"Not started yet. {reason}")
         case events.Approved(by=str(by), on_host=on_host, steps=own):

@@ -208,6 +208,26 @@ def test_an_undo_waits_out_a_stop_can_be_tried_again_and_does_not_keep_for_ever(
     assert len(bot.airflow.runs("restore")) == 1
 
 
+def test_a_click_that_is_heard_after_its_undo_has_failed_starts_no_second_one(bot):
+    start(bot, "L3", causes=["run_failed"])
+    fail_a_run(bot)
+    mend(bot)
+    [receipt] = bot.receipts
+    bot.click(LEAD, "undo", receipt)
+    finish(bot, "failed", "restore")
+
+    bot.click(LEAD, "undo", receipt)
+    assert len(bot.airflow.runs("restore")) == 1
+    assert "newest Undo button" in bot.told(LEAD)
+
+    failure = bot.thread[-1]
+    assert failure.buttons["undo"]["value"] == bot.card.buttons["undo"]["value"]
+    for _ in range(2):
+        bot.click(LEAD, "undo", failure)
+        finish(bot, "failed", "restore")
+    assert len(bot.airflow.runs("restore")) == 2
+
+
 def test_the_cool_down_counts_from_the_run_however_long_that_was_held(bot):
     start(bot, "L4", causes=["run_failed"], cool_down="4h")
     bot.airflow.drop_next_trigger()

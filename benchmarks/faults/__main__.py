@@ -17,12 +17,13 @@ from typing import TypeVar
 from benchmarks.faults.judge import flaws
 from benchmarks.faults.kills import AtEachStep, AtRandom
 from benchmarks.faults.outages import NEED_POSTGRES, OUTAGES
+from benchmarks.faults.plans import STEPS
 from benchmarks.faults.scene import ROLES, SHORT_LEASE, Scene, Stalled, Venue, scene
 from benchmarks.faults.team import TABLES, Table
 from tests.support.postgres_server import PostgresServer
 
 T = TypeVar("T")
-_KILLS = ("steps", "random")
+_KILLS = (*STEPS, "random")
 _MOST_ROUNDS = 6  # Later ones find only the same steps, in another order with those beside them.
 say = partial(print, flush=True)
 
@@ -56,20 +57,23 @@ class Trial:
             shutil.rmtree(folder)
         return outcome
 
-    def kill_at_each_step(self, most: int | None) -> None:
-        """For each way to rerun, until an incident takes no step that is new, or for six."""
-        killer = AtEachStep(most)
+    def kill_at_each_step(self, fault: str, most: int | None) -> None:
+        """For each of its tables, until an incident takes no step that is new, or for six."""
+        team, tables = STEPS[fault]
+        killer = AtEachStep(most, at_routine=fault == "steps")
 
         def act(table: Table, playing: Scene) -> bool:
-            playing.start(lease=SHORT_LEASE)
+            playing.start(team=team, lease=SHORT_LEASE)
             return killer.play(playing, table)
 
-        for table in TABLES:
+        for table in tables:
             for number in range(1, _MOST_ROUNDS + 1):
-                name = f"steps {number}, {table.name}"
+                name = f"{fault} {number}, {table.name}"
                 if killer.is_spent or not self.play(name, partial(act, table)):
                     break
         say(f"{self.store:9}killed at {len(killer.kills)} different steps")
+        for step in () if killer.is_spent else killer.spared:
+            say(f"{self.store:9}never killed at {step}")
 
     def kill_at_random(self, most: int, seed: int) -> None:
         killer, rounds = AtRandom(most, f"{seed} {self.store}"), count(1)
@@ -94,8 +98,8 @@ def main() -> int:
         trials = [Trial(store, (warehouses, stores), options.keep) for store in options.stores]
         for trial in trials:
             for name in options.faults:
-                if name == "steps":
-                    trial.kill_at_each_step(options.kills)
+                if name in STEPS:
+                    trial.kill_at_each_step(name, options.kills)
                 elif name == "random":
                     trial.kill_at_random(options.kills or 200, options.seed)
                 elif trial.store == "postgres" or name not in NEED_POSTGRES:

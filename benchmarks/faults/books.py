@@ -9,7 +9,10 @@ from sqlalchemy import URL, create_engine
 
 from benchmarks.faults.team import TABLES
 
-_OWED = ("Click", "Repair", "Verify", "Parked", "IncidentNotice", "TroubleNotice", "Bulletin")
+_OWED = (
+    *("Click", "Repair", "Undo", "Verify", "Parked"),
+    *("IncidentNotice", "TroubleNotice", "Bulletin"),
+)
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,26 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
+
+
+@dataclass(frozen=True)
+class Effect:
+    """One kind of thing that Headwater sends, as the system that receives it counts them."""
+
+    noun: str
+    _: KW_ONLY
+    allowed: int
+    sent: int
+    told: int | None = None
+    """How many the thread says were sent, where that is judged."""
+    unknown: int = 0
+    """How many it says were lost track of. One may be cut off just after it is written down."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Story:
-    """One broken table, as Slack and its orchestrator saw it."""
+    """One broken table, as Slack and the other outside systems saw it."""
 
     table: str
     cards: int
@@ -15,19 +29,16 @@ class Story:
     replies: tuple[str, ...]
     approvals: int
     """How many different requests the approver said yes to, however often they clicked."""
-    runs: int
+    effects: tuple[Effect, ...]
     is_mended: bool
 
     @property
     def receipts(self) -> int:
-        return self._saying("Receipt")
+        return sum(reply.startswith("Receipt") for reply in self.replies)
 
     @property
     def unknown(self) -> int:
-        return self._saying("Headwater lost track of the run")
-
-    def _saying(self, words: str) -> int:
-        return sum(reply.startswith(words) for reply in self.replies)
+        return sum(effect.unknown for effect in self.effects)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,16 +64,23 @@ def _of_story(story: Story) -> Iterator[str]:
     for noun, number in (("cards", story.cards), ("receipts", story.receipts)):
         if number != 1:
             yield f"{number} {noun}"
-    if story.runs > story.approvals:
-        yield f"{story.runs} runs for {story.approvals} approvals"
-    # A `command` may be cut off between being written down and being started. That is said.
-    if story.runs + story.unknown < story.approvals:
-        yield "an approval started nothing, and nobody was told"
+    for effect in story.effects:
+        yield from _of_effect(effect)
     if story.receipts and not story.is_mended:
         yield "a receipt for data that is still wrong"
     for reply, times in Counter(story.replies).items():
         if times > max(story.approvals, 1):
             yield f"said {times} times: {reply[:60]}"
+
+
+def _of_effect(effect: Effect) -> Iterator[str]:
+    sent = f"{effect.sent} {effect.noun}"
+    if effect.sent > effect.allowed:
+        yield f"{sent}, with {effect.allowed} allowed"
+    elif effect.sent + effect.unknown < effect.allowed:
+        yield f"{sent}, with {effect.allowed} asked for, and nobody was told"
+    elif effect.told is not None and not 0 <= effect.sent - effect.told <= effect.unknown:
+        yield f"{sent}, and the thread tells of {effect.told}"
 
 
 def _of_whole(record: Record) -> Iterator[str]:

@@ -24,8 +24,7 @@ class Killer:
 
     def _play(self, scene: Scene, tables: Sequence[Table], witness: Witness) -> None:
         def is_over() -> bool:
-            has_receipts = all(scene.team.story(table).receipts for table in tables)
-            return has_receipts and not scene.books.left_over()
+            return all(map(scene.team.is_through, tables)) and not scene.books.left_over()
 
         before = len(self.kills)
         scene.team.spoil(*tables)
@@ -48,18 +47,34 @@ class Killer:
 class AtEachStep(Killer):
     """Kills at a step the first time that it is seen. Recovering has steps of its own."""
 
+    def __init__(self, most: int | None, *, at_routine: bool) -> None:
+        super().__init__(most)
+        self._at_routine = at_routine
+        self._seen: set[str] = set()
+
+    @property
+    def spared(self) -> list[str]:
+        """The steps that were seen, but never when a kill could be made."""
+        return sorted(self._seen.difference(self.kills))
+
     def play(self, scene: Scene, table: Table) -> bool:
         """Returns whether the incident took any step at which none had been killed."""
         new = set()
 
         def witness(step: Step) -> bool:
+            if step.is_routine and not self._at_routine:
+                return False
             with self._lock:
-                if step.name in self.kills:
+                if step.name in self.kills or not scene.team.is_in_play(scene.books.ledger()):
                     return False
                 new.add(step.name)
-                return scene.books.most_strikes() < _MOST_STRIKES and self._kill(scene, step)
+                if scene.books.most_strikes() < _MOST_STRIKES:
+                    return self._kill(scene, step)
+                # A pull request takes more steps in one go than a job may be killed at.
+                return step.can_be_put_off and not self.is_spent
 
         self._play(scene, [table], witness)
+        self._seen |= new
         return bool(new)
 
 

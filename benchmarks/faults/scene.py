@@ -58,14 +58,21 @@ class Scene:
         self._token = secrets.token_hex()
 
     def start(
-        self, *, over_socket: bool = True, other: Any = None, lease: str = "30s", **settings: str
+        self,
+        *,
+        team: type[Team] = Team,
+        over_socket: bool = True,
+        other: Any = None,
+        lease: str = "30s",
+        **settings: str,
     ) -> None:
         """`other` takes the place of the second Postgres warehouse, and `settings` are for it."""
         venue = self.venue
         warehouses = {"main": self._warehouse(), "other": other or self._warehouse()}
-        self.team = Team(self.slack, self.airflow, warehouses, venue.folder)
+        self.team = team(self.slack, self.airflow, warehouses, venue.folder, self.stack)
         config = self._config(warehouses, lease)
         config["warehouses"]["other"] |= settings
+        self.team.prepare(config, self._gated)
         (venue.folder / "headwater.yml").write_text(json.dumps(config, indent=2))
         store = _new_database(venue.stores) if venue.store == "postgres" else "sqlite:///store.db"
         environment = {
@@ -145,13 +152,13 @@ class Scene:
         self.gates[name] = self.stack.enter_context(Gate(url))
         return self.gates[name].url
 
-    def _config(self, warehouses: dict[str, Any], lease: str) -> dict[str, Any]:
-        def gated(name: str, settings: dict[str, Any]) -> dict[str, Any]:
-            if "url" in settings:
-                return settings | {"url": self._through_gate(name, settings["url"])}
-            self._through_gate(name, f"//127.0.0.1:{settings['port']}")
-            return settings | {"port": self.gates[name].port}
+    def _gated(self, name: str, settings: dict[str, Any]) -> dict[str, Any]:
+        if "url" in settings:
+            return settings | {"url": self._through_gate(name, settings["url"])}
+        self._through_gate(name, f"//127.0.0.1:{settings['port']}")
+        return settings | {"port": self.gates[name].port}
 
+    def _config(self, warehouses: dict[str, Any], lease: str) -> dict[str, Any]:
         def block(table: Table) -> dict[str, Any]:
             rerun = {"orchestrator": table.orchestrator, "job": table.name}
             rerun |= {"tasks": ["load"]} if table is VISITS else {}
@@ -162,9 +169,9 @@ class Scene:
             "jobs": {"lease": lease, "poll": "500ms"},
             "admins": [ads.HEAD],
             "admin_channel": ADMINS,
-            "warehouses": {name: gated(name, each.settings) for name, each in warehouses.items()},
+            "warehouses": {name: self._gated(name, w.settings) for name, w in warehouses.items()},
             "orchestrators": {
-                "airflow": gated("airflow", self.airflow.settings),
+                "airflow": self._gated("airflow", self.airflow.settings),
                 "local": {"type": "command", "jobs": {"refunds": COMMAND}},
             },
             "domains": {table.warehouse: ads.domain(channel=table.channel) for table in TABLES},

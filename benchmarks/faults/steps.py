@@ -11,8 +11,10 @@ from functools import partial
 from benchmarks.faults.fleet import Replica
 from benchmarks.faults.scene import Scene
 from tests.support.gate import Cut, Passage
+from tests.support.github_stand_in import REPOSITORY
 
 _SECONDS_BETWEEN_LOOKS = 0.02
+_ROUTINE = ("a scan", "chat.update", "conversations.replies", "users.info")
 _AT_START = ("auth.test", "apps.connections.open")
 
 
@@ -22,6 +24,13 @@ class Step:
     """The same in every incident."""
     replica: Callable[[], Replica | None]
     """Who takes it."""
+    can_be_put_off: bool = False
+    """Whether a cut connection makes its job rest, and come back with a clean record."""
+
+    @property
+    def is_routine(self) -> bool:
+        """It comes at every stage of every plan, and the same code takes it."""
+        return self.name.endswith(_ROUTINE)
 
 
 Witness = Callable[[Step], bool]
@@ -53,7 +62,8 @@ class _Watch:
         if not (request := _describe(system, passage.request)):
             return
         name = f"{self._stage()}: {'after' if passage.is_reply else 'before'} {request}"
-        if self._witness(Step(name, partial(self._scene.fleet.sender, passage.client_port))):
+        sender = partial(self._scene.fleet.sender, passage.client_port)
+        if self._witness(Step(name, sender, can_be_put_off=system == "github")):
             raise Cut
 
     def follow_the_store(self) -> None:
@@ -71,15 +81,21 @@ class _Watch:
 def _describe(system: str, request: bytes) -> str | None:
     """Less whatever differs from one incident to the next."""
     if system in ("main", "other"):
-        return "a scan" if b'"analytics"' in request else None
+        return "a scan" if re.search(rb'"analytics"|\braw"?\.', request) else None
     head, _, body = request.decode().partition("\r\n\r\n")
     verb, target, _ = head.split(" ", 2)
     path = target.partition("?")[0]
     if system == "airflow":
         path = re.sub(r"dags/\w+", "dags/…", re.sub(r"dagRuns/[^/]+", "dagRuns/…", path))
         return f"{verb} {path.removeprefix('/api/v1')}"
+    if system == "github":
+        path = re.sub(r"(contents|commits|heads)/.+", r"\1/…", path)
+        return f"{verb} {path.replace(REPOSITORY, '…')}"
+    if system == "kafka":
+        return f"{verb} {path}"
     method = path.rpartition("/")[2]
     if method == "chat.postMessage":
         posted = json.loads(body)
-        return f"posting {posted['text'].split()[0] if 'thread_ts' in posted else 'the card'}"
+        opening = re.sub(r"<[^|>]*[|>]", "", posted["text"]).split()[0]  # Less links and mentions.
+        return f"posting {opening if 'thread_ts' in posted else 'the card'}"
     return None if method in _AT_START or "limit=1&" in f"{body}&" else method

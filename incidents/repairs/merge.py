@@ -48,8 +48,8 @@ class MergeTurn(Turn[MergeStep]):
         if self.job.step not in self.request.approved or not (pull := self._pull_request()):
             return None
         with self.context.store.read() as tx:
-            past = [each.event for each in history.of(tx, self.request.incident_id)]
-        if any(isinstance(e, StepAsked) and e.pull_request == pull.html_url for e in past):
+            earlier = history.events(tx, self.request.incident_id, StepAsked)
+        if any(each.pull_request == pull.html_url for each in earlier):
             return None  # An earlier approval's.
         self.record(asked := StepAsked(*self.place, self.step, pull.html_url))
         return asked

@@ -107,7 +107,8 @@ def check(
     from bot.loading.loose_ends import warn_of_loose_ends
     from bot.wiring import keep_accounts
     from checks.results import Status
-    from incidents import closing, loop, records
+    from incidents import closing, loop
+    from incidents.stored import records
     from store.scratch import scratch_copy
 
     with configured(config or cli.obj) as context, ExitStack() as stack:

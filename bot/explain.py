@@ -8,8 +8,8 @@ from checks.explain import Explanation, explain, wakings_a_day
 from checks.measure import Known
 from checks.watches import TableWatch
 from core.wording import count, quote
-from incidents import pasts
 from incidents.context import Context
+from incidents.stored import pasts
 
 
 def explanations(context: Context) -> list[Explanation]:

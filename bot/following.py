@@ -10,8 +10,9 @@ from core.errors import HeadwaterError, OutsideError
 from core.files import stamp
 from core.schedules import Every
 from core.wording import count, quote
-from incidents import closing, dbt_results, wanted
+from incidents import closing
 from incidents.context import Context
+from incidents.sweeping import dbt_results, wanted
 from lineage.artifacts.supply import Supply
 from lineage.dbt.project import Project
 from lineage.dbt.runs import usable_run

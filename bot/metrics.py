@@ -13,8 +13,9 @@ from prometheus_client.registry import Collector
 
 from checks.results import Status
 from core.errors import OutsideError
-from incidents import latest, records, troubles
 from incidents.model import State
+from incidents.stored import latest, records
+from incidents.sweeping import troubles
 from store import jobs
 from store.database import Store, Transaction
 from store.jobs import Later, Queue

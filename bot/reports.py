@@ -13,8 +13,8 @@ from checks.scanning.unmeasured import DOES_NOT_APPLY
 from checks.watchlist import Watchlist
 from core.wording import count, quote, series
 from incidents import reach
+from incidents.answers.reporting import advice, chore_json, incident_json, results_json
 from incidents.model import Diagnosis, Incident
-from incidents.reporting import advice, chore_json, incident_json, results_json
 from incidents.steps import OwnerStep
 
 _COLOURS = {

@@ -15,8 +15,8 @@ from core.schedules import Every, Schedule
 from incidents.context import Context
 from incidents.digests.periods import Period, Timetable
 from incidents.notices import DigestNotice
+from incidents.stored.thinning import thin
 from incidents.tasks import sweeps_of
-from incidents.thinning import thin
 from store import jobs
 
 log = logging.getLogger(__name__)

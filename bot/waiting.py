@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from core.clock import format_moment
 from core.people import Address, address_of
 from core.wording import quote
-from incidents import approvals, reach, records
+from incidents import approvals, reach
 from incidents.context import Context
 from incidents.model import Incident
+from incidents.stored import records
 from lineage import wording
 
 

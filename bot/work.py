@@ -18,10 +18,10 @@ from incidents import (
     tasks,
     undoing,
     verification,
-    wanted,
 )
 from incidents.attention import muting, paging, reminders
 from incidents.authority.announcements import Announcement
+from incidents.sweeping import wanted
 from store import parking
 from store.database import Store
 from store.jobs import Job

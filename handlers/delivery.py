@@ -23,17 +23,8 @@ from handlers.cards.incident import Card
 from handlers.cards.markup import Markup, addressing, markup, say, with_footnote
 from handlers.desk import Desk
 from handlers.home import card_url
-from incidents import (
-    history,
-    outages,
-    proposals,
-    reach,
-    receipts,
-    records,
-    trail,
-    troubles,
-    undoing,
-)
+from incidents import outages, proposals, reach, receipts, undoing
+from incidents.answers import trail
 from incidents.attention import reminders
 from incidents.authority import announcements, autonomy, clearance, halts
 from incidents.authority.announcements import Announcement
@@ -41,7 +32,6 @@ from incidents.context import Context
 from incidents.digests.gathering import gather
 from incidents.digests.periods import Timetable
 from incidents.events import Costed, Diagnosed, Reminded
-from incidents.history import Happening
 from incidents.model import Incident
 from incidents.notices import (
     Bulletin,
@@ -51,6 +41,9 @@ from incidents.notices import (
     TroubleNotice,
     notify,
 )
+from incidents.stored import history, records
+from incidents.stored.history import Happening
+from incidents.sweeping import troubles
 from store.messages import Posting
 
 

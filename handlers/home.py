@@ -9,7 +9,7 @@ from core.errors import OutsideError
 from handlers.cards.markup import Markup, paragraph
 from handlers.desk import Desk
 from handlers.views import home, layout
-from incidents.agenda import agenda
+from incidents.answers.agenda import agenda
 from incidents.model import Incident
 from store.jobs import Job, Queue
 

@@ -14,9 +14,10 @@ from core.errors import OutsideError
 from handlers.cards import thread
 from handlers.cards import trail as trail_card
 from handlers.desk import Desk
-from incidents import history, reach, records
-from incidents import trail as trails
-from incidents.trail import ImpactTrail
+from incidents import reach
+from incidents.answers import trail as trails
+from incidents.answers.trail import ImpactTrail
+from incidents.stored import history, records
 from store import jobs, messages
 from store.database import Transaction
 from store.jobs import Job, Later, Queue

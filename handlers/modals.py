@@ -13,8 +13,8 @@ from handlers.home import MEMBERS_ONLY, card_url
 from handlers.views import forms
 from handlers.views import review as review_view
 from handlers.views.layout import About
+from incidents.answers.review import has_rejected, review
 from incidents.directory import Refusal
-from incidents.review import has_rejected, review
 from store import jobs
 
 log = logging.getLogger(__name__)

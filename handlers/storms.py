@@ -15,8 +15,8 @@ from handlers.desk import Desk
 from incidents import events
 from incidents.attention import storms
 from incidents.events import Event, Hold
-from incidents.history import Happening
 from incidents.model import Incident
+from incidents.stored.history import Happening
 
 _ONE_CALL = Every(timedelta(minutes=5))  # The same call for any number of incidents is made once.
 

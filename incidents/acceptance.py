@@ -11,11 +11,13 @@ from checks.results import Status
 from checks.tolerance import tolerated
 from checks.watches import StreamWatch
 from core.wording import quote
-from incidents import closing, history, latest, pasts, records, wanted
+from incidents import closing
 from incidents.context import Context
 from incidents.directory import Directory, Refusal
 from incidents.events import Excused
 from incidents.model import Failure, Incident, State
+from incidents.stored import history, latest, pasts, records
+from incidents.sweeping import wanted
 from store.database import Transaction, encode
 
 WORDING = {

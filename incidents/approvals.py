@@ -11,7 +11,7 @@ from core.errors import OutsideError
 from core.people import Address, address_of
 from core.settings import unknown
 from core.wording import quote
-from incidents import history, proposals, records
+from incidents import proposals
 from incidents.attention import reminders
 from incidents.authority import clearance, grants
 from incidents.authority.provisos import Proviso
@@ -20,6 +20,7 @@ from incidents.directory import AsWritten, Directory, Refusal
 from incidents.events import Countersigned, ReasonGiven, Rejected, StepAsked, StepClaimed
 from incidents.model import Decision, Incident, Outcome, Request, State
 from incidents.steps import OwnerStep, Plan
+from incidents.stored import history, records
 from incidents.tasks import Repair
 from store import jobs
 from store.database import Transaction

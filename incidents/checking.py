@@ -12,8 +12,8 @@ from checks.results import Result, Status
 from checks.watches import CreditsWatch, DataWatch, InspectionWatch, TableWatch, Watch
 from checks.watchlist import Watchlist
 from core.errors import Fault
-from incidents import latest, pasts, records
 from incidents.context import Context
+from incidents.stored import latest, pasts, records
 from incidents.tasks import Sweep
 from store import documents
 
@@ -32,7 +32,7 @@ def due(context: Context, job: Sweep) -> list[str]:
             if result.fingerprint == context.watches[result.subject].fingerprint
         }
     if context.watches.origin.has_tests:
-        from incidents import dbt_results
+        from incidents.sweeping import dbt_results
 
         settled |= dbt_results.standing(context, [watch.name for watch in watches])
     return [watch.name for watch in watches if not settled.issuperset(watch.checks)]
@@ -125,7 +125,9 @@ def _measure_unless_dbt_has(
 ) -> Measurement:
     if not context.watches.origin.has_tests:
         return measure_fitted(watches, context.store.clock, known)
-    from incidents import dbt_results  # Only a configuration that needs it pays for its import.
+    from incidents.sweeping import (
+        dbt_results,  # Only a configuration that needs it pays for its import.
+    )
 
     take = dbt_results.irreplaceable if afresh else dbt_results.unused
     reported = {result.check: result for result in take(context, [w.name for w in watches])}

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from checks.watches import named
 from connectors.orchestrators.base import Run, RunState
 from core.wording import quote, series
-from incidents import approvals, errands, history, latest, records, routing, runs, troubles
+from incidents import approvals, errands, routing
 from incidents.context import Context
 from incidents.directory import Directory, Refusal
 from incidents.events import Closed, Event, Merged, Recovered, RunEnded, StepDone
 from incidents.model import Decision, Incident, Outcome, State
+from incidents.stored import history, latest, records, runs
+from incidents.sweeping import troubles
 from store.database import Transaction
 
 

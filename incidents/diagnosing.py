@@ -9,11 +9,12 @@ from msgspec import structs
 
 from core.digests import digest
 from core.schedules import Every
-from incidents import causes, errands, grouping, lessons, plans, proposals, records, strays
+from incidents import causes, errands, grouping, lessons, plans, proposals, strays
 from incidents.attention import reminders, storms
 from incidents.context import Context
 from incidents.inquiry import Found, Inquiry, Jobs
 from incidents.model import Incident, State
+from incidents.stored import records
 from incidents.tasks import Investigate
 from store import jobs
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from checks.results import Aspect
 from core.wording import quote
-from incidents import history, reach, records
+from incidents import reach
 from incidents.authority import autonomy
 from incidents.context import Context
 from incidents.directory import Directory, Refusal
@@ -12,6 +12,7 @@ from incidents.events import ErrandDone, ErrandsAsked, Released
 from incidents.inquiry import Inquiry
 from incidents.model import Diagnosis, Incident
 from incidents.steps import Errand
+from incidents.stored import history, records
 from lineage.model import Node
 from store.database import Transaction
 

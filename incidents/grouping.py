@@ -9,7 +9,7 @@ from checks.past import Accepted, Past
 from checks.results import CheckId, Result, Status
 from checks.tolerance import unless_worse
 from checks.watches import StreamWatch, TableWatch
-from incidents import closing, history, pasts, records, recovery, routing, runs
+from incidents import closing, recovery, routing
 from incidents.attention import flapping, mutes
 from incidents.context import Context
 from incidents.events import Opened, Relapsed, Spread
@@ -17,6 +17,7 @@ from incidents.model import Cause, Failure, Incident, State
 from incidents.notices import notify
 from incidents.recovery import Rechecks
 from incidents.roots import find_roots
+from incidents.stored import history, pasts, records, runs
 from store.database import Transaction
 
 # A sweep reads what was accepted as it begins, and can take this long to come to its last table.

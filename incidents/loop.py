@@ -18,20 +18,12 @@ from checks.measure import Measurement
 from checks.results import Result, Status
 from connectors.warehouses.meter import verifying
 from core.errors import Fault
-from incidents import (
-    blackouts,
-    checking,
-    grouping,
-    history,
-    latest,
-    records,
-    recovery,
-    troubles,
-    uneventful,
-)
-from incidents.building import Building
+from incidents import checking, grouping, recovery
 from incidents.context import Context
 from incidents.model import Incident, State
+from incidents.stored import history, latest, records
+from incidents.sweeping import blackouts, troubles, uneventful
+from incidents.sweeping.building import Building
 from incidents.tasks import Investigate, Sweep
 from store import jobs
 from store.jobs import Later

@@ -7,13 +7,14 @@ runs them in the order that is shown.
 from dataclasses import dataclass
 from datetime import datetime
 
-from incidents import records, tiers
+from incidents import tiers
 from incidents.attention import storms
 from incidents.authority import clearance
 from incidents.authority.provisos import Proviso
 from incidents.context import Context
 from incidents.model import Incident, State
 from incidents.notices import notify
+from incidents.stored import records
 from incidents.tiers import Leg
 from store.database import Transaction
 

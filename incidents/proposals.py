@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from msgspec import structs
 
-from incidents import history, outages, records
+from incidents import outages
 from incidents.attention import reminders
 from incidents.authority import autonomy, grants
 from incidents.context import Context
@@ -24,6 +24,7 @@ from incidents.events import (
 from incidents.model import Decision, Diagnosis, Incident, Mandate, Outcome, Request, State
 from incidents.notices import notify
 from incidents.steps import MergeStep, OwnerStep, Plan
+from incidents.stored import history, records
 from incidents.tasks import Expire
 from store import jobs
 from store.database import Transaction

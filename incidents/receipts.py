@@ -15,9 +15,9 @@ from incidents.events import (
     Verified,
     Wished,
 )
-from incidents.history import Happening
 from incidents.model import Wish
 from incidents.steps import MergeStep
+from incidents.stored.history import Happening
 
 
 @dataclass(frozen=True)

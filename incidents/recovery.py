@@ -13,9 +13,9 @@ from checks.scanning.survey import Survey
 from checks.scanning.unmeasured import DOES_NOT_APPLY
 from checks.watches import CreditsWatch, TableWatch
 from core.clock import Interval
-from incidents import pasts
 from incidents.context import Context
 from incidents.model import Failure, Incident
+from incidents.stored import pasts
 
 Rechecks = dict[tuple[CheckId, Interval | None], Sequence[Result]]
 """By check, and by the broken interval that was measured."""

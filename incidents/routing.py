@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 
-from incidents import records, troubles
 from incidents.context import Context
 from incidents.notices import TroubleNotice, notify
+from incidents.stored import records
+from incidents.sweeping import troubles
 from store import jobs
 from store.database import Transaction
 

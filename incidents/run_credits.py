@@ -7,12 +7,12 @@ from checks.credits.runs import RunCredits, of_run
 from checks.watches import TableWatch
 from core.clock import Interval
 from core.errors import OutsideError
-from incidents import history, records
 from incidents.context import Context
 from incidents.events import Costed, RunCost, RunEnded, RunStarted
-from incidents.history import Happening
 from incidents.model import Incident
 from incidents.steps import RerunStep
+from incidents.stored import history, records
+from incidents.stored.history import Happening
 from incidents.tasks import CountCredits
 from store import jobs
 from store.database import Transaction

@@ -10,7 +10,6 @@ from connectors.orchestrators.scopes import Scope
 from core.durations import format_duration
 from core.errors import Fault, OutsideError
 from core.wording import quote
-from incidents import history, records, wanted
 from incidents.authority import halts, promotions
 from incidents.context import Context
 from incidents.directory import Directory, Refusal
@@ -27,8 +26,10 @@ from incidents.events import (
     UndoSent,
     UndoStarted,
 )
-from incidents.history import Happening
 from incidents.model import Incident, State
+from incidents.stored import history, records
+from incidents.stored.history import Happening
+from incidents.sweeping import wanted
 from incidents.tasks import Undo
 from store import jobs
 from store.database import Transaction

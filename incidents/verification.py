@@ -5,21 +5,12 @@ from datetime import timedelta
 
 from checks.quality import Standing
 from checks.results import CheckId, Result, Status
-from incidents import (
-    closing,
-    errands,
-    history,
-    lessons,
-    loop,
-    proposals,
-    records,
-    recovery,
-    run_credits,
-)
+from incidents import closing, errands, lessons, loop, proposals, recovery, run_credits
 from incidents.authority import promotions
 from incidents.context import Context
 from incidents.events import StillWrong, Unverifiable, Verified
 from incidents.model import Incident, Request, State, Wish
+from incidents.stored import history, records
 from incidents.tasks import Verify
 from store.database import Transaction
 from store.jobs import Later

@@ -16,13 +16,14 @@ from core import matching, periods
 from core.clock import Interval
 from core.errors import Mistake, OutsideError
 from core.wording import quote, series
-from incidents import history, proposals, records
+from incidents import proposals
 from incidents.context import Context
 from incidents.directory import Refusal
 from incidents.events import Wished
 from incidents.inquiry import Jobs
 from incidents.model import Diagnosis, Incident, State, Wish
 from incidents.steps import RerunStep
+from incidents.stored import history, records
 from store.database import Transaction
 
 _PLANNING = timedelta(minutes=1)  # From reading `last 6h` to filing it, at the most.

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from benchmarks.load import figures, people
 from benchmarks.load.estate import DOMAINS, LEAD
-from incidents import records
+from incidents.stored import records
 
 
 def run(estate, slack, replica):

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from benchmarks.load import figures, people
 from benchmarks.load.estate import CHECKS, DOMAINS
 from checks.results import Status
-from incidents import latest, records
+from incidents.stored import latest, records
 
 
 def run(estate, slack, replica):

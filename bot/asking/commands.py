@@ -81,7 +81,7 @@ def explain(
     """Tell what a table is, who reads it, and how it has fared."""
     from bot.asking import explanation, printing
     from bot.asking.question import asked
-    from incidents import profile
+    from incidents.answers import profile
 
     with asked(manifest, config or cli.obj) as about:
         node = about.names.node_or_metric(name)

@@ -8,8 +8,8 @@ from bot.asking.printing import SCREENFUL, UNFOLD, inert, legend, listing, owner
 from checks.quality import Standing
 from core.clock import format_moment
 from core.wording import count, quote
+from incidents.answers.profile import Profile
 from incidents.definitions.metric import Metric
-from incidents.profile import Profile
 from lineage import wording
 
 

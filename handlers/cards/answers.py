@@ -29,8 +29,8 @@ from handlers.cards.markup import (
 )
 from handlers.cards.progress import progress
 from incidents import events
+from incidents.answers.questions import Account, Part, Why
 from incidents.model import Incident, State
-from incidents.questions import Account, Part, Why
 from incidents.wishes import Filed, Filing
 
 _PARTS = {

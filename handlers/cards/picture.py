@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 from PIL import Image, ImageDraw, ImageFont
 
 from core.wording import count, quote, series
-from incidents.trail import ImpactTrail
+from incidents.answers.trail import ImpactTrail
 from lineage import wording
 from lineage.impact import Reached
 from lineage.trees import Row

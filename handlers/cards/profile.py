@@ -21,7 +21,7 @@ from handlers.cards.markup import (
     people,
 )
 from handlers.cards.summaries import incident_lines
-from incidents.profile import Profile
+from incidents.answers.profile import Profile
 from lineage import wording
 from lineage.model import Column
 

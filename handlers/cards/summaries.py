@@ -20,8 +20,8 @@ from handlers.cards.markup import (
     markup,
     paragraph,
 )
+from incidents.answers.overview import Overview
 from incidents.model import Failure, Incident, State
-from incidents.overview import Overview
 
 _STATES = {
     State.OPEN: "open",

@@ -29,9 +29,9 @@ from handlers.cards.plan import covering
 from incidents import events, receipts, undoing
 from incidents.acceptance import WORDING
 from incidents.authority.levels import Autonomy
-from incidents.history import Happening
 from incidents.model import Mandate
 from incidents.steps import RerunStep
+from incidents.stored.history import Happening
 
 _FROM_NOW_ON = {
     Accepted.ONE_OFF: "It is not learned from, so the same again will alert.",

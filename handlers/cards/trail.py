@@ -8,7 +8,7 @@ from connectors.slack import Message
 from core.clock import format_moment
 from core.wording import quote
 from handlers.cards.markup import bold, compose, lines, paragraph
-from incidents.trail import ImpactTrail
+from incidents.answers.trail import ImpactTrail
 from lineage import wording
 from lineage.impact import Reached
 from lineage.trees import Row, with_guides

@@ -13,7 +13,7 @@ from handlers.cards.markup import (
     markup,
     paragraph,
 )
-from incidents.troubles import Trouble
+from incidents.sweeping.troubles import Trouble
 
 
 def render(notice: Trouble) -> Message:

@@ -7,7 +7,7 @@ from core import matching, periods
 from core.errors import Mistake
 from handlers.commands.command import NAME, Command, bare, prose
 from handlers.desk import Desk
-from incidents import questions
+from incidents.answers import questions
 
 _MARKED = re.compile(r"""(?:\*`[^`]+`\*|`[^`]+`|\*[^*]+\*|"[^"]+"|'[^']+')(?=[,:]?(?:\s|$))""")
 _MOST_WORDS = 8  # In a name that is typed with spaces for its underscores.

@@ -13,7 +13,7 @@ from handlers.cards.markup import compose, say
 from handlers.commands import arguments
 from handlers.commands.command import MENTION, Command, Verb, bare
 from handlers.desk import Desk
-from incidents import questions
+from incidents.answers import questions
 from incidents.attention import mutes, muting, responses
 
 

@@ -5,7 +5,7 @@ from handlers.cards import results
 from handlers.commands.arguments import or_the_threads
 from handlers.commands.command import Command, Verb, bare
 from handlers.desk import Desk
-from incidents import spot_checks
+from incidents.answers import spot_checks
 
 
 def check(desk: Desk, command: Command) -> Message:

@@ -8,10 +8,12 @@ from handlers.cards.markup import say
 from handlers.commands import arguments
 from handlers.commands.command import NAME, Command, Verb, bare, prose
 from handlers.desk import Desk
-from incidents import acceptance, closing, questions, records
+from incidents import acceptance, closing
+from incidents.answers import questions
+from incidents.answers.overview import overviews
 from incidents.attention import mutes
 from incidents.authority import halts
-from incidents.overview import overviews
+from incidents.stored import records
 
 
 def status(desk: Desk, command: Command) -> Message:

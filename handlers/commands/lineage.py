@@ -14,7 +14,7 @@ from handlers.cards.markup import Markup, Mention, markup
 from handlers.commands.arguments import or_the_threads
 from handlers.commands.command import Command, Verb, bare
 from handlers.desk import Desk
-from incidents import profile
+from incidents.answers import profile
 from lineage.impact import Reached
 from lineage.naming import Names
 from lineage.sides import Direction, Side

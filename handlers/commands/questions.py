@@ -7,7 +7,7 @@ from handlers.cards import answers
 from handlers.commands import arguments
 from handlers.commands.command import Command, Verb, bare
 from handlers.desk import Desk
-from incidents import questions
+from incidents.answers import questions
 
 
 def why(desk: Desk, command: Command) -> Message:

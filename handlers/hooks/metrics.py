@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from checks.past import Past
 from checks.series import pushes
 from checks.watches import MetricWatch
-from incidents import pasts, wanted
 from incidents.context import Context
+from incidents.stored import pasts
+from incidents.sweeping import wanted
 from store.database import encode
 
 

@@ -10,8 +10,8 @@ from core.errors import Mistake
 from core.files import decode_body
 from core.settings import unknown
 from core.wording import quote
-from incidents import dbt_results, wanted
 from incidents.context import Context
+from incidents.sweeping import dbt_results, wanted
 from lineage.dbt.runs import DbtRun
 from lineage.selectors import Selector, is_selector
 

@@ -25,9 +25,9 @@ from handlers.cards.markup import (
     paragraph,
 )
 from handlers.views.layout import Part, heading, home
-from incidents.agenda import RECENT, Agenda, Duty
+from incidents.answers.agenda import RECENT, Agenda, Duty
+from incidents.answers.overview import Overview
 from incidents.model import Incident
-from incidents.overview import Overview
 from incidents.steps import MergeStep
 
 # A view has 100 blocks. A duty takes up to four, an incident or a domain one, and the rest 18.

@@ -26,8 +26,8 @@ from handlers.cards.markup import (
 from handlers.cards.progress import progress
 from handlers.cards.reach import reach
 from handlers.views.layout import DIVIDER, About, Part, modal, submitting
+from incidents.answers.review import Review
 from incidents.model import Request
-from incidents.review import Review
 from incidents.steps import OwnerStep, Plan
 
 _STEPS_IN_A_BLOCK = 5  # So that none is cut short.

@@ -14,7 +14,6 @@ from core.durations import format_duration
 from core.errors import Mistake, OutsideError
 from core.names import Identifier
 from core.wording import count, did_you_mean, quote, series
-from incidents import records
 from incidents.access import tables
 from incidents.access.lending import Lending, lenders
 from incidents.access.loan import Loan, open_loans
@@ -26,6 +25,7 @@ from incidents.context import Context
 from incidents.directory import Directory, Refusal
 from incidents.model import Cause, Chore, Diagnosis, Incident
 from incidents.steps import TIME_TO_ACT, OwnerStep, Plan
+from incidents.stored import records
 from store.database import Transaction
 
 _SHORTEST = timedelta(minutes=1)

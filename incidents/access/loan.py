@@ -9,9 +9,9 @@ from msgspec import Struct
 
 from connectors.warehouses.privileges import Path, Privilege, Privileges
 from core.wording import quote
-from incidents import history, records
 from incidents.events import StepDone
 from incidents.model import Incident
+from incidents.stored import history, records
 from store.database import Transaction
 
 LENT, UNAPPROVED = "access", "unapproved_grants"  # The topics whose chores hold a loan.

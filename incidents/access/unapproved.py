@@ -6,7 +6,6 @@ from datetime import timedelta
 from core.errors import Fault, OutsideError
 from core.schedules import Schedule
 from core.wording import count, quote
-from incidents import history, records
 from incidents.access import revoking
 from incidents.access.loan import GRANT, LENT, UNAPPROVED, Loan, expiry
 from incidents.access.tables import privileges_in
@@ -15,6 +14,7 @@ from incidents.context import Context
 from incidents.events import StepRemarked
 from incidents.model import Cause, Chore, Diagnosis, Incident, State
 from incidents.steps import OwnerStep, Plan
+from incidents.stored import history, records
 from store.database import Transaction
 
 _REMEMBERED = timedelta(days=7)  # A later grant is hardly taken from the old card.

@@ -7,12 +7,12 @@ from msgspec import structs
 
 from checks.watches import named
 from core.clock import format_moment
-from incidents import history, records
 from incidents.attention import reminders
 from incidents.context import Context
 from incidents.events import Expired, Relapsed, Reopened
-from incidents.history import Happening
 from incidents.model import Failure, Incident, State
+from incidents.stored import history, records
+from incidents.stored.history import Happening
 from store.database import Transaction
 
 

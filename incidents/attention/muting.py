@@ -8,13 +8,14 @@ from core import matching, periods
 from core.clock import Interval
 from core.errors import Mistake
 from core.wording import quote
-from incidents import history, records, wanted
 from incidents.attention import mutes, reminders, responses
 from incidents.attention.mutes import Mute
 from incidents.authority.announcements import Muted, Unmuted, announce
 from incidents.context import Context
 from incidents.directory import Directory, Refusal
 from incidents.events import Snoozed
+from incidents.stored import history, records
+from incidents.sweeping import wanted
 from incidents.tasks import FollowMutes
 from store import jobs
 from store.database import Transaction

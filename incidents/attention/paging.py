@@ -15,7 +15,7 @@ from typing import ClassVar
 from connectors.orchestrators.base import Run, RunState
 from connectors.pagerduty import Action, Payload, Service
 from core.errors import OutsideError
-from incidents import events, history, records
+from incidents import events
 from incidents.attention import responses
 from incidents.authority import autonomy
 from incidents.context import Context
@@ -23,6 +23,7 @@ from incidents.directory import AsWritten, Refusal
 from incidents.events import Event
 from incidents.model import Incident
 from incidents.notices import Page
+from incidents.stored import history, records
 from store import alerts, jobs
 from store.alerts import Alert
 from store.database import Transaction

@@ -6,13 +6,14 @@ from datetime import datetime, timedelta
 from msgspec import structs
 
 from checks.results import Aspect
-from incidents import history, reach, records
+from incidents import reach
 from incidents.attention.severity import Severity, Stakes
 from incidents.authority import clearance
 from incidents.context import Context
 from incidents.events import Reminded, Woke, Worsened
 from incidents.model import Attention, Cause, Incident, Outcome, State
 from incidents.notices import notify
+from incidents.stored import history, records
 from incidents.tasks import Attend
 from store import jobs
 from store.database import Transaction

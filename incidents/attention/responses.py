@@ -11,12 +11,12 @@ from msgspec import structs
 
 from core.durations import format_duration
 from core.errors import Mistake
-from incidents import history, records
 from incidents.attention import reminders
 from incidents.context import Context
 from incidents.directory import Directory, Refusal
 from incidents.events import Acknowledged, Assigned, Event, Snoozed, Unsnoozed
 from incidents.model import Attention, Incident
+from incidents.stored import history, records
 from store.database import Transaction
 
 LONGEST_SILENCE = timedelta(days=7)  # Whoever is on call next should have been told.

@@ -5,10 +5,11 @@ from datetime import timedelta
 
 from msgspec import structs
 
-from incidents import reach, records
+from incidents import reach
 from incidents.attention import reminders
 from incidents.context import Context
 from incidents.model import Incident, State
+from incidents.stored import records
 from store.database import Transaction
 
 # Tables on different schedules find one outage minutes apart.

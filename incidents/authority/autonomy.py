@@ -8,7 +8,7 @@ from msgspec import structs
 from connectors.orchestrators.base import Run, RunState
 from core.durations import format_duration
 from core.wording import count, quote
-from incidents import events, history, records
+from incidents import events
 from incidents.attention import mutes
 from incidents.attention.mutes import Mute
 from incidents.authority import halts, standings
@@ -19,6 +19,7 @@ from incidents.events import Event
 from incidents.model import Incident, Mandate, Request
 from incidents.settings import Domain
 from incidents.steps import Plan, RerunStep, RestartStep
+from incidents.stored import history, records
 from store.database import Transaction
 
 _DAY = timedelta(hours=24)

@@ -6,13 +6,13 @@ from datetime import datetime
 
 from core.people import address_of
 from core.wording import quote
-from incidents import records
 from incidents.authority import autonomy, halts
 from incidents.authority.provisos import Proviso
 from incidents.context import Context
 from incidents.events import Hold
 from incidents.model import Request
 from incidents.steps import OwnerStep, RerunStep, RestartStep, Step
+from incidents.stored import records
 from incidents.tasks import Repair
 from store.database import Transaction
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from incidents import history, latest, records
 from incidents.context import Context
 from incidents.events import Approved
 from incidents.model import Decision, Incident, Mandate, Outcome, Request, State
 from incidents.steps import Option
+from incidents.stored import history, latest, records
 from incidents.tasks import Repair
 from store import jobs
 from store.database import Transaction

@@ -2,11 +2,11 @@
 
 from sqlalchemy import delete, insert, select
 
-from incidents import records
 from incidents.authority.announcements import Halted, Resumed, announce
 from incidents.context import Context
 from incidents.directory import Directory, Refusal
 from incidents.notices import notify
+from incidents.stored import records
 from store.database import Transaction, decode, encode
 from store.tables import halts
 

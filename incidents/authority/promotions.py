@@ -5,7 +5,6 @@ from msgspec import structs
 from core.errors import Mistake
 from core.settings import unknown
 from core.wording import quote
-from incidents import history
 from incidents.authority import standings
 from incidents.authority.announcements import LevelSet, PromotionSuggested, announce
 from incidents.authority.autonomy import least_level
@@ -15,6 +14,7 @@ from incidents.context import Context
 from incidents.directory import Directory, Refusal
 from incidents.events import Approved, Demoted
 from incidents.model import Incident, Request
+from incidents.stored import history
 from store.database import Transaction
 
 

@@ -9,11 +9,11 @@ from connectors.orchestrators.base import JobStatus, Run, RunState
 from core.clock import format_moment
 from core.errors import Mistake, OutsideError
 from core.wording import quote, series
-from incidents import history
 from incidents.causes.shared.timing import began_while_it_worked, first_left_behind
 from incidents.events import RunEnded
 from incidents.inquiry import Finding, Found, Inquiry, RuledOut, Unchecked
 from incidents.model import Cause, Evidence
+from incidents.stored import history
 from lineage.dbt.runs import DbtRun, last_run
 from lineage.model import Node
 

@@ -9,10 +9,10 @@ from core.clock import format_moment
 from core.durations import format_duration, format_estimate
 from core.errors import OutsideError
 from core.wording import quote
-from incidents.builds import Builder, builders, usual_length
 from incidents.causes.shared.timing import began_while_it_worked, first_left_behind, stopped_with_it
 from incidents.inquiry import Finding, Found, Inquiry, RuledOut
 from incidents.model import Cause, Evidence
+from incidents.sweeping.builds import Builder, builders, usual_length
 
 
 def investigate(inquiry: Inquiry) -> Finding:

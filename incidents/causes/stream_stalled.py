@@ -10,12 +10,12 @@ from checks.table import Unmeasurable
 from checks.watches import StreamWatch, TableWatch, Watch
 from core.errors import OutsideError
 from core.wording import quote, series
-from incidents import latest
 from incidents.causes.shared import remedies
 from incidents.causes.shared.jobs import job_is_down
 from incidents.inquiry import Finding, Found, Inquiry, RuledOut, Unchecked
 from incidents.model import Cause, Evidence
 from incidents.steps import RestartStep
+from incidents.stored import latest
 from lineage.graph import Graph
 from lineage.model import Node
 

@@ -12,7 +12,7 @@ from connectors.warehouses.snowflake_ddl import Creation
 from connectors.warehouses.snowflake_objects import spell, tracking
 from core.clock import format_moment
 from core.wording import quote, series
-from incidents import records, versions
+from incidents import versions
 from incidents.causes.shared import remedies
 from incidents.fixes import incremental
 from incidents.fixes.patch import Patch
@@ -22,6 +22,7 @@ from incidents.probing.changes import replaced_tables
 from incidents.probing.changes.replaced_tables import Beneath
 from incidents.probing.rows.keys import merge_key
 from incidents.steps import Errand, OwnerStep
+from incidents.stored import records
 from incidents.versions.model import Change, Version
 from lineage.model import Node
 

@@ -1,11 +1,12 @@
 """Open a chore, and keep its card and its request true to what is known."""
 
-from incidents import history, proposals, records
+from incidents import proposals
 from incidents.chores.topic import Finding
 from incidents.context import Context
 from incidents.events import Diagnosed, Wished
 from incidents.model import Incident, Wish
 from incidents.notices import notify
+from incidents.stored import history, records
 from store.database import Transaction
 
 _ITSELF = "Headwater"

@@ -7,13 +7,14 @@ from checks.results import Result, Status, Verdict
 from checks.watches import InspectionWatch
 from core.errors import Mistake, OutsideError
 from core.wording import count
-from incidents import closing, history, records
+from incidents import closing
 from incidents.attention import mutes
 from incidents.chores import filing
 from incidents.chores.topic import Finding, Inspector
 from incidents.context import Context
 from incidents.events import Closed, Recovered
 from incidents.model import Incident, State
+from incidents.stored import history, records
 from store.database import Transaction
 
 _MOST_OPEN = 5  # Of one inspector. A first look can find hundreds, and the channel is for alarms.

@@ -12,13 +12,13 @@ from checks.watchlist import Watchlist
 from core.clock import format_moment
 from core.schedules import Schedule
 from core.wording import count, quote
-from incidents import history, pasts, records
 from incidents.attention import mutes
 from incidents.chores.topic import Inspection, Inspector
 from incidents.context import Context
 from incidents.cost.journal import Journal, last_day
 from incidents.events import StepDone
 from incidents.model import Incident, State
+from incidents.stored import history, pasts, records
 from store.database import Transaction
 
 _DAY = timedelta(days=1)

@@ -11,7 +11,6 @@ from core.digests import digest
 from core.people import address_of
 from core.schedules import Schedule
 from core.wording import count, quote, series
-from incidents import records
 from incidents.chores.finding import inspect
 from incidents.chores.topic import Finding, Inspection, Inspector, Sight
 from incidents.context import Context
@@ -21,6 +20,7 @@ from incidents.definitions.metric import Agreement, Group, Metric
 from incidents.definitions.settings import TOPIC, DefinitionSettings
 from incidents.model import Cause, Chore, Diagnosis, Incident
 from incidents.steps import TIME_TO_ACT, Change, Option, OwnerStep, Plan
+from incidents.stored import records
 from lineage.metrics.versions import Version, key_of
 
 _MOST_VERSIONS = 12  # Each takes two of a message's fifty blocks.

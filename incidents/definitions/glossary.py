@@ -12,11 +12,11 @@ import msgspec
 from msgspec import Struct, structs
 
 from core.digests import digest
-from incidents import records
 from incidents.context import Context
 from incidents.definitions.metric import Agreement, Metric
 from incidents.definitions.settings import TOPIC
 from incidents.model import Incident
+from incidents.stored import records
 from lineage.discovery import Discovery
 from lineage.metrics.versions import Version, in_order, versions
 from lineage.sources.project import LAST_GOOD

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 
 from checks.results import CheckId, Result
 from checks.watches import TableWatch
-from incidents import blackouts, records
 from incidents.context import Context
 from incidents.model import Incident
+from incidents.stored import records
+from incidents.sweeping import blackouts
 from lineage.metrics.versions import Meaning
 
 

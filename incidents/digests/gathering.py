@@ -6,14 +6,15 @@ from datetime import datetime, timedelta
 
 from checks.results import Aspect, Result, Status
 from checks.watches import StreamWatch
-from incidents import blackouts, history, records, troubles
+from incidents.answers.overview import Overview, overviews
 from incidents.context import Context
 from incidents.digests import coverage, noise
 from incidents.digests.periods import Period, Timetable
 from incidents.digests.stories import Median, Story
 from incidents.model import Incident, State
-from incidents.overview import Overview, overviews
-from incidents.troubles import Trouble
+from incidents.stored import history, records
+from incidents.sweeping import blackouts, troubles
+from incidents.sweeping.troubles import Trouble
 from store.database import Transaction
 
 _PROVEN_FOR = timedelta(weeks=4)  # How long a verified repair vouches for the checks behind it.

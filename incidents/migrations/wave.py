@@ -9,7 +9,6 @@ from core.digests import digest
 from core.errors import Mistake
 from core.settings import choose, unknown
 from core.wording import count, quote
-from incidents import records
 from incidents.chores import finding
 from incidents.chores.topic import Finding, Inspection, Inspector, Sight
 from incidents.context import Context
@@ -20,6 +19,7 @@ from incidents.migrations.settings import WaveSettings
 from incidents.model import Cause, Chore, Diagnosis, Incident, Outcome, State
 from incidents.settings import Domain
 from incidents.steps import TIME_TO_ACT, OwnerStep, Plan
+from incidents.stored import records
 from store.database import decode, encode
 
 _MOST_OBJECTIONS = 3

@@ -17,7 +17,6 @@ from connectors.orchestrators.base import RunState
 from core.errors import OutsideError
 from core.people import address_of
 from core.wording import quote
-from incidents import latest
 from incidents.context import Context
 from incidents.fixes.choice import Choice, choose
 from incidents.fixes.patch import Patch
@@ -27,6 +26,7 @@ from incidents.plans.damage import Damage, rebuilt
 from incidents.plans.fitting import Fitting
 from incidents.plans.rebuilding import Rebuilding, undo_job
 from incidents.steps import TIME_TO_ACT, MergeStep, OwnerStep, Plan, RerunStep, Step
+from incidents.stored import latest
 
 __all__ = ["draft", "is_configured", "rebuilt", "stalled_upstream"]
 

@@ -12,12 +12,12 @@ from checks.table import Unmeasurable
 from checks.watches import TableWatch
 from core.errors import OutsideError
 from core.wording import count, quote
-from incidents import latest, pasts
 from incidents.context import Context
 from incidents.model import Evidence, Failure, Incident, Proof
 from incidents.proof import wording
 from incidents.proof.inlining import Inliner, Unprovable
 from incidents.proof.trial import Trial
+from incidents.stored import latest, pasts
 
 __all__ = ["Disproof", "Unprovable", "prove"]
 

@@ -7,7 +7,6 @@ the store and the outside system know, and whatever is sent is written down firs
 from contextlib import suppress
 from typing import Any
 
-from incidents import records
 from incidents.context import Context
 from incidents.repairs.chore import ChoreTurn
 from incidents.repairs.merge import MergeTurn
@@ -16,6 +15,7 @@ from incidents.repairs.rerun import RerunTurn
 from incidents.repairs.restart import RestartTurn
 from incidents.repairs.turn import Overtaken, Turn
 from incidents.steps import MergeStep, OwnerStep, RerunStep, RestartStep
+from incidents.stored import records
 from incidents.tasks import Repair
 
 _TURNS: dict[type, type[Turn[Any]]] = {

@@ -6,7 +6,6 @@ from typing import NoReturn
 from msgspec import structs
 
 from core.errors import OutsideError
-from incidents import history, records
 from incidents.chores.topic import Sight, Topic
 from incidents.events import (
     StepAsked,
@@ -20,6 +19,7 @@ from incidents.events import (
 from incidents.model import Incident, State
 from incidents.repairs.turn import Overtaken, Turn
 from incidents.steps import OwnerStep
+from incidents.stored import history, records
 from store.database import Transaction
 from store.jobs import Later
 

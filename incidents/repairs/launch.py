@@ -12,15 +12,15 @@ from core.clock import Interval
 from core.durations import format_duration
 from core.errors import Fault, OutsideError
 from core.wording import quote
-from incidents import history, records, runs
 from incidents.authority import clearance
 from incidents.authority.clearance import Withheld
 from incidents.events import RunAwaited
 from incidents.model import Incident
 from incidents.repairs import queue, readiness
 from incidents.repairs.turn import Turn
-from incidents.runs import Begun, Sent
 from incidents.steps import RerunStep
+from incidents.stored import history, records, runs
+from incidents.stored.runs import Begun, Sent
 from incidents.tasks import Repair
 from incidents.tiers import Leg, scope_of
 from store.jobs import Later

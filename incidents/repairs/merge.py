@@ -5,7 +5,6 @@ from datetime import timedelta
 
 from connectors.github_project import ProjectSettings, PullRequest
 from core.errors import OutsideError
-from incidents import history
 from incidents.events import StepAsked, StepClaimed, StepDoubted
 from incidents.model import Proof
 from incidents.repairs import deployment, pull_requests, readiness
@@ -13,6 +12,7 @@ from incidents.repairs.deployment import Deployed
 from incidents.repairs.diffs import Conflict
 from incidents.repairs.turn import Turn
 from incidents.steps import MergeStep
+from incidents.stored import history
 from store.jobs import Later
 
 _PATIENCE = timedelta(minutes=5)  # With GitHub, before people are asked to apply the diff.

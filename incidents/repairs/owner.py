@@ -5,11 +5,12 @@ from datetime import datetime, timedelta
 from checks.results import Result, Status
 from core.errors import Fault
 from core.wording import quote
-from incidents import latest, loop
+from incidents import loop
 from incidents.events import StepAsked, StepClaimed, StepDoubted
 from incidents.repairs import readiness
 from incidents.repairs.turn import Turn
 from incidents.steps import OwnerStep
+from incidents.stored import latest
 
 # Between measurements, while what was done does not show. Each can wake a warehouse, so the pause
 # grows with the wait, until the scheduled sweeps come sooner.

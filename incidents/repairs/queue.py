@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 from core.wording import count, quote
-from incidents import records, runs, tiers
+from incidents import tiers
 from incidents.authority import clearance
 from incidents.authority.clearance import Withheld
 from incidents.context import Context
 from incidents.events import Hold
+from incidents.stored import records, runs
 from incidents.tasks import Repair, Undo
 from incidents.tiers import Leg, Part
 from store import jobs

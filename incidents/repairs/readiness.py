@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from checks.results import Status
 from connectors.orchestrators.base import Run
 from core.wording import quote
-from incidents import loop, plans, proposals, records
+from incidents import loop, plans, proposals
 from incidents.context import Context
 from incidents.directory import Refusal
 from incidents.inquiry import Jobs
 from incidents.model import Incident, Request
 from incidents.plans import wished
 from incidents.steps import OwnerStep, Plan, RerunStep, Step
+from incidents.stored import records
 
 
 @dataclass(frozen=True)

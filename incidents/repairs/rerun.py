@@ -7,14 +7,14 @@ from msgspec import structs
 from connectors.orchestrators.base import Order, Run, RunState
 from core.errors import OutsideError
 from core.wording import quote
-from incidents import history, records, runs
 from incidents.authority import clearance, promotions
 from incidents.authority.clearance import Withheld
 from incidents.events import RunEnded, RunOverdue, RunStarted
 from incidents.model import State
 from incidents.notices import notify
 from incidents.repairs.launch import Launch
-from incidents.runs import Begun, Sent
+from incidents.stored import history, records, runs
+from incidents.stored.runs import Begun, Sent
 from incidents.tasks import Repair
 from store import jobs
 from store.database import Transaction

@@ -3,12 +3,13 @@
 from checks.results import Status
 from core.errors import OutsideError
 from core.wording import quote
-from incidents import history, loop, runs
+from incidents import loop
 from incidents.authority import clearance
 from incidents.events import Restarted
 from incidents.repairs import readiness
 from incidents.repairs.turn import Turn
 from incidents.steps import RestartStep
+from incidents.stored import history, runs
 from store.jobs import Later
 
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Generic, NoReturn, TypeVar
 
 from checks.results import Status
-from incidents import closing, history, latest, loop, proposals, records
+from incidents import closing, loop, proposals
 from incidents.authority import clearance, promotions
 from incidents.authority.clearance import Lapsed, Withheld
 from incidents.context import Context
@@ -26,6 +26,7 @@ from incidents.events import (
 )
 from incidents.model import Incident, Proof, Request, State
 from incidents.steps import Step
+from incidents.stored import history, latest, records
 from incidents.tasks import Repair, Verify
 from store import jobs
 from store.database import Transaction

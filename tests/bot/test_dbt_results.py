@@ -6,7 +6,8 @@ from datetime import timedelta
 import pytest
 
 from bot import doctor
-from incidents import dbt_results, latest
+from incidents.stored import latest
+from incidents.sweeping import dbt_results
 from tests.support import ads
 from tests.support.dbt_project import FCT, SOURCE, STG, DbtProject, relation, run_results
 

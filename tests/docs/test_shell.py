@@ -10,7 +10,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from core.clock import system_clock
-from incidents import records
+from incidents.stored import records
 from tests.support import ads
 from tests.support import github_stand_in as github
 from tests.support.machine import eventually, free_port, health

@@ -4,7 +4,7 @@ import pytest
 from msgspec import structs
 
 from handlers.views import home as home_view
-from incidents.agenda import Duty, Mended, agenda
+from incidents.answers.agenda import Duty, Mended, agenda
 from incidents.attention.severity import Severity
 from incidents.model import Attention
 from tests.support.ads import (

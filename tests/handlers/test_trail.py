@@ -6,7 +6,7 @@ from msgspec import structs
 from PIL import Image
 
 from demo.workspace import Workspace
-from incidents import trail
+from incidents.answers import trail
 from incidents.model import Cause, Diagnosis
 from tests.support import ads
 from tests.support.ads import FCT, FINANCE, LEAD, RAW, STG, chain, table

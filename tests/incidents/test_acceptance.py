@@ -1,9 +1,10 @@
 import pytest
 
 from core.errors import Mistake
-from incidents import acceptance, checking, grouping, history, latest
+from incidents import acceptance, checking, grouping
 from incidents.directory import Refusal
 from incidents.events import Excused
+from incidents.stored import history, latest
 from store.jobs import Queue
 from tests.support.ads import BYSTANDER, DEPUTY, FCT, LEAD, NOT_NULL, RAW, STG, domain, table
 

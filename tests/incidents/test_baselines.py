@@ -4,8 +4,8 @@ from datetime import timedelta
 
 import pytest
 
-from incidents import history
 from incidents.events import Excused
+from incidents.stored import history
 from tests.support.ads import BYSTANDER, LEAD, NOT_NULL, OUTSIDER, RAW, STG, choices, domain, table
 
 METRIC = {"metric": {"name": "impressions", "bucket": "1d"}}

@@ -7,7 +7,8 @@ import pytest
 
 from checks.results import Status
 from demo.stand_ins.kafka import KafkaStandIn
-from incidents import latest, loop, pasts
+from incidents import loop
+from incidents.stored import latest, pasts
 from tests.support.ads import FCT, FRESH, LEAD, NOT_NULL, RAW, STG, chain, table
 
 COUNT = {"row_count": {"min": 50}}

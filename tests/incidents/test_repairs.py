@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from incidents import runs
+from incidents.stored import runs
 from incidents.tasks import Repair
 from store import jobs
 from store.jobs import Queue

@@ -4,9 +4,9 @@ from contextlib import contextmanager
 
 from sqlalchemy import event
 
-from incidents import history
 from incidents.events import Verified
-from incidents.uneventful import TABLES_AT_ONCE
+from incidents.stored import history
+from incidents.sweeping.uneventful import TABLES_AT_ONCE
 from incidents.verification import MOST_PASSES_KEPT
 from store.jobs import Queue
 from tests.support.ads import FCT, LEAD, NOT_NULL, STG, table

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from demo.stand_ins.kafka import KafkaStandIn
-from incidents import runs
+from incidents.stored import runs
 from incidents.tasks import Repair
 from store.jobs import Queue
 from tests.support.ads import BYSTANDER, FCT, FINANCE, HEAD, LEAD, RAW, STG, chain, domain, table

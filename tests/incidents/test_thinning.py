@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from sqlalchemy import func, select
 
-from incidents.thinning import MESSAGES_KEPT, UNWATCHED_KEPT
+from incidents.stored.thinning import MESSAGES_KEPT, UNWATCHED_KEPT
 from store import tables
 from tests.support.ads import LEAD, NOT_NULL, RAW, STG, domain, table
 

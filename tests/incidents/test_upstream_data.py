@@ -1,8 +1,8 @@
 import pytest
 
 from bot.reports import sweep_json
-from incidents import history
 from incidents.events import Diagnosed
+from incidents.stored import history
 from tests.support import ads
 from tests.support.events import BROKEN, ITEM, Events
 from tests.support.workshop import Workshop

@@ -11,7 +11,7 @@ import psycopg
 import pytest
 from sqlalchemy import MetaData, select
 
-from incidents import history, records
+from incidents.stored import history, records
 from store import ledger, tables
 from store.database import Store, parse_url
 from store.migrations import VERSION_TABLE

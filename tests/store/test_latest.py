@@ -8,7 +8,7 @@ from sqlalchemy import text
 
 from checks.measure import Measurement
 from checks.results import CheckId, Result, Status, Verdict
-from incidents import latest
+from incidents.stored import latest
 
 NOON = datetime(2026, 3, 12, 12, tzinfo=UTC)
 AWAY = "warehouse main"

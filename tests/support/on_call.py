@@ -29,7 +29,8 @@ from demo.workspace.hosting import hosted
 from handlers.app import create_app
 from handlers.desk import Desk
 from handlers.mcp.routes import mcp_routes
-from incidents import closing, records
+from incidents import closing
+from incidents.stored import records
 from store.database import Store, parse_url
 from store.jobs import Queue
 from store.tables import jobs

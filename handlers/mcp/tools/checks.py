@@ -9,7 +9,8 @@ from checks.watches import StreamWatch, Watch
 from core.settings import choose
 from handlers.mcp.tool import Answer, Call, Effect, Question, Tool, text
 from handlers.mcp.tools.shapes import Brief, Finding, Score, TableName
-from incidents import blackouts, spot_checks
+from incidents.answers import spot_checks
+from incidents.sweeping import blackouts
 
 
 class OfTable(Question, frozen=True):

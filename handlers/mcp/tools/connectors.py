@@ -12,7 +12,7 @@ from connectors.warehouses.base import Warehouse
 from core.errors import Mistake, OutsideError
 from core.settings import unknown
 from handlers.mcp.tool import Answer, Call, Question, Tool, text
-from incidents import blackouts, troubles
+from incidents.sweeping import blackouts, troubles
 
 
 class OfConnector(Question, frozen=True):

@@ -8,9 +8,11 @@ from msgspec import Meta, Struct, convert
 from core.errors import Mistake
 from handlers.mcp.tool import Answer, Call, Question, Tool
 from handlers.mcp.tools.shapes import Brief, Finding, TableName
-from incidents import questions, receipts, records, reporting
-from incidents.history import Happening
+from incidents import receipts
+from incidents.answers import questions, reporting
 from incidents.model import Evidence, Incident
+from incidents.stored import records
+from incidents.stored.history import Happening
 
 Number = Annotated[int, Meta(ge=1, description="An incident's `id`.")]
 

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct, convert, field
 from checks.results import Status
 from handlers.mcp.tool import Answer, Call, Question, Tool, text
 from handlers.mcp.tools.shapes import Score
-from incidents import profile
+from incidents.answers import profile
 from incidents.context import Context
 from incidents.definitions.metric import Accord
 from incidents.model import State

@@ -9,8 +9,9 @@ from core import periods
 from core.wording import quote
 from handlers.mcp.tool import Answer, Call, Effect, Question, Tool, text
 from handlers.mcp.tools.shapes import Brief
-from incidents import records, wishes
+from incidents import wishes
 from incidents.directory import Refusal
+from incidents.stored import records
 from incidents.wishes import Filing
 from store.database import Transaction
 

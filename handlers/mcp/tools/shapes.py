@@ -9,7 +9,8 @@ from msgspec import Meta, Struct, convert
 from checks.quality import Quality
 from checks.results import Result, Status
 from handlers.mcp.tool import text
-from incidents import model, reporting
+from incidents import model
+from incidents.answers import reporting
 from incidents.attention.severity import Severity
 
 TableName = Annotated[str, text("A table or a stream, by its name in SQL or in dbt.")]

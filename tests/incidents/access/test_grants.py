@@ -3,8 +3,8 @@
 from datetime import timedelta
 
 from core.clock import format_moment
-from incidents import history
 from incidents.events import StepScheduled
+from incidents.stored import history
 from tests.support.ads import BYSTANDER, FINANCE, LEAD
 from tests.support.crm import (
     ORDERS,

@@ -2,7 +2,7 @@
 
 import pytest
 
-from incidents import pasts
+from incidents.stored import pasts
 from tests.incidents import test_baselines as baselines
 from tests.incidents.authority import test_autonomy as autonomy
 from tests.support.ads import FCT, LEAD, RAW, STG, chain, table

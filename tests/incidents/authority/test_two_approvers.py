@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 from bot.cli import app
 from core.clock import system_clock
 from incidents import wishes
-from incidents.agenda import agenda
+from incidents.answers.agenda import agenda
 from incidents.directory import AsWritten
 from tests.support.ads import DEPUTY, LEAD, ON_CALL, STG, domain
 

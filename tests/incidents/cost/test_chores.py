@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from core.errors import ConfigError
-from incidents import records
+from incidents.stored import records
 from tests.support.ads import BYSTANDER, FINANCE, LEAD
 from tests.support.credits import POOL
 

@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 
 from core.clock import system_clock
-from incidents import spot_checks
+from incidents.answers import spot_checks
 from tests.support import ads, dbt_change
 from tests.support.ads import FINANCE, LEAD, STG, choices
 from tests.support.credits import POOL

@@ -1,9 +1,10 @@
 import pytest
 
 from demo.stand_ins.snowflake_replies import error
-from incidents import approvals, history
+from incidents import approvals
 from incidents.directory import Refusal
 from incidents.events import Approved
+from incidents.stored import history
 from tests.support import ads
 from tests.support.ads import BYSTANDER, DEPUTY, FINANCE, LEAD
 from tests.support.agent import Agent

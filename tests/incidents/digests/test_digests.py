@@ -9,8 +9,9 @@ from bot import ticks
 from checks.measure import Measurement
 from checks.results import CheckId, Result, Status, Verdict
 from core.names import TableName
-from incidents import history, latest, records, recovery
+from incidents import recovery
 from incidents.events import Opened
+from incidents.stored import history, latest, records
 from lineage.model import Node
 from tests.support.ads import (
     DEPUTY,

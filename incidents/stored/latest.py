@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, case, func, select, true
 from checks.measure import Columns, Measurement
 from checks.quality import Exceptions
 from checks.results import CheckId, Result, Status
-from incidents import pasts
+from incidents.stored import pasts
 from store.database import Transaction, decode, encode
 from store.rows import Lookup, put, remove
 from store.tables import latest_results, seen_tables

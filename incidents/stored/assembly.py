@@ -7,9 +7,9 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Row, select
 
-from incidents import runs
 from incidents.model import Attention, Decision, Diagnosis, Failure, Incident, Request, State, Wish
 from incidents.steps import Plan
+from incidents.stored import runs
 from store.database import Transaction, decode
 from store.rows import Lookup, as_keys
 from store.tables import countersignatures, decisions, failures, incidents, requests, step_approvals

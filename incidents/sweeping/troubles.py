@@ -9,11 +9,12 @@ from sqlalchemy import ColumnElement, insert, select, update
 
 from checks.results import Result
 from core.errors import Fault
-from incidents import blackouts, latest, records
 from incidents.attention import mutes
 from incidents.context import Context
 from incidents.notices import TroubleNotice
 from incidents.steps import OwnerStep
+from incidents.stored import latest, records
+from incidents.sweeping import blackouts
 from incidents.tasks import sweeps_of
 from store import jobs
 from store.database import Transaction, decode, encode

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from checks.quality import Exceptions, Standing
-from incidents import blackouts, records, troubles
 from incidents.authority.levels import Autonomy
 from incidents.authority.provisos import Proviso
 from incidents.context import Context
 from incidents.model import Incident
-from incidents.troubles import Trouble
+from incidents.stored import records
+from incidents.sweeping import blackouts, troubles
+from incidents.sweeping.troubles import Trouble
 from store.database import Transaction
 
 

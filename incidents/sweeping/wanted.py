@@ -7,9 +7,10 @@ from sqlalchemy import delete, insert, select
 
 from checks.settings import JobName
 from core.errors import OutsideError
-from incidents import latest, loop
-from incidents.builds import Builder
+from incidents import loop
 from incidents.context import Context
+from incidents.stored import latest
+from incidents.sweeping.builds import Builder
 from incidents.tasks import AwaitBuild, SweepWanted
 from store import jobs
 from store.database import Transaction

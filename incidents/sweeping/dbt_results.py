@@ -17,8 +17,8 @@ from checks.results import CheckId, Result, Status
 from checks.tolerance import tolerate
 from checks.watches import TableWatch, Watch
 from checks.watchlist import Watchlist
-from incidents import latest, pasts, records
 from incidents.context import Context
+from incidents.stored import latest, pasts, records
 from lineage.dbt.runs import DbtRun, NodeResult, usable_run
 from store.database import Transaction
 

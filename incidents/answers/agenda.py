@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from incidents import history, records, review
+from incidents.answers import review
+from incidents.answers.overview import Overview, overviews
 from incidents.attention import mutes
 from incidents.attention.mutes import Mute
 from incidents.authority import halts
@@ -13,7 +14,7 @@ from incidents.context import Context
 from incidents.directory import Directory
 from incidents.events import StepAsked, StepDone, UndoEnded
 from incidents.model import Incident, Request, State
-from incidents.overview import Overview, overviews
+from incidents.stored import history, records
 from store.database import Transaction
 
 RECENT = timedelta(days=7)  # One turn on call.

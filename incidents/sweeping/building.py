@@ -22,12 +22,12 @@ from connectors.orchestrators.base import JobStatus, Run
 from core.clock import format_moment
 from core.errors import Fault
 from core.wording import quote
-from incidents import history, latest, pasts, records
 from incidents.attention import mutes
-from incidents.builds import Builder, builders
 from incidents.context import Context
 from incidents.events import RunEnded
 from incidents.inquiry import Jobs
+from incidents.stored import history, latest, pasts, records
+from incidents.sweeping.builds import Builder, builders
 from incidents.tasks import AwaitBuild
 from store import jobs
 from store.database import Transaction

@@ -16,8 +16,6 @@ from sqlalchemy import (
 )
 
 from checks.results import CheckId
-from incidents import assembly
-from incidents.assembly import incidents_where
 from incidents.model import (
     TRANSITIONS,
     Attention,
@@ -30,6 +28,8 @@ from incidents.model import (
     State,
     Wish,
 )
+from incidents.stored import assembly
+from incidents.stored.assembly import incidents_where
 from store.database import Transaction, decode, encode
 from store.rows import Lookup
 from store.tables import countersignatures, decisions, failures, incidents, requests, step_approvals

@@ -7,9 +7,11 @@ from checks.quality import Quality
 from checks.results import Result
 from core.errors import Mistake
 from core.wording import quote
-from incidents import blackouts, loop, records
+from incidents import loop
 from incidents.context import Context
 from incidents.model import Incident
+from incidents.stored import records
+from incidents.sweeping import blackouts
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from checks.measure import Measurement
 from checks.results import Result, Status
 from checks.watches import TableWatch
 from core.batches import batched
-from incidents import latest, pasts, records
 from incidents.context import Context
+from incidents.stored import latest, pasts, records
 
 TABLES_AT_ONCE = 25
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from core.errors import OutsideError
-from incidents import approvals, history, proposals, reach
+from incidents import approvals, proposals, reach
 from incidents.authority import clearance, halts
 from incidents.authority.announcements import Halted
 from incidents.authority.provisos import Proviso
@@ -17,6 +17,7 @@ from incidents.directory import Directory
 from incidents.events import Event
 from incidents.model import Incident, Request
 from incidents.steps import Plan
+from incidents.stored import history
 from lineage import impact
 from lineage.impact import Reached
 

@@ -19,11 +19,12 @@ from core.durations import format_duration
 from core.errors import OutsideError
 from core.names import TableName
 from core.wording import count, quote, series
-from incidents import blackouts, records
 from incidents.context import Context
 from incidents.definitions import glossary
 from incidents.definitions.metric import Metric
 from incidents.model import Incident
+from incidents.stored import records
+from incidents.sweeping import blackouts
 from lineage import impact, notes, wording
 from lineage.graph import Graph
 from lineage.impact import Reached

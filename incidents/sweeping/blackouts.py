@@ -17,8 +17,8 @@ from checks.quality import Exceptions
 from checks.results import CheckId, Result, Verdict
 from checks.watches import StreamWatch, TableWatch, Watch
 from core.errors import Fault
-from incidents import latest
 from incidents.context import Context
+from incidents.stored import latest
 from store.database import Transaction
 from store.tables import troubles
 

@@ -7,14 +7,16 @@ from enum import StrEnum
 from checks.results import Result
 from checks.watches import CreditsWatch
 from core.errors import Mistake
-from incidents import blackouts, history, reach, receipts, records, troubles
+from incidents import reach, receipts
 from incidents.attention import mutes
 from incidents.attention.mutes import Mute
 from incidents.context import Context
-from incidents.history import Happening
 from incidents.model import Incident, State
 from incidents.receipts import Receipt
-from incidents.troubles import Trouble
+from incidents.stored import history, records
+from incidents.stored.history import Happening
+from incidents.sweeping import blackouts, troubles
+from incidents.sweeping.troubles import Trouble
 from store.database import Transaction
 
 

@@ -1,0 +1,1 @@
+"""What people and agents ask of the loop. Each is a record, which a door then words."""

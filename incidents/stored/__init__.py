@@ -1,0 +1,1 @@
+"""What the loop keeps, to and from the store's rows."""

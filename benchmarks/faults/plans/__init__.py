@@ -9,5 +9,6 @@ STEPS: dict[str, tuple[type[Team], tuple[Table, ...]]] = {
     "steps": (Team, TABLES),
     "merge_steps": (Reviewers, (ORDERS,)),
     "restart_steps": (StreamOwners, (SINK,)),
-    "undo_steps": (Doubters, (ORDERS, REFUNDS)),
+    # A `command` makes no requests, so it gets the first turn at the steps that the two share.
+    "undo_steps": (Doubters, (REFUNDS, ORDERS)),
 }

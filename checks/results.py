@@ -135,7 +135,7 @@ class Verdict(Struct, frozen=True, omit_defaults=True, gc=False):
         return structs.replace(self, message=message, value=own.value, expected=own.expected)
 
 
-class CheckId(Struct, frozen=True, gc=False):
+class CheckId(Struct, frozen=True, gc=False, cache_hash=True):
     """A check's identity, which outlasts changes to its limits."""
 
     subject: str

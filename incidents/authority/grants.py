@@ -28,7 +28,7 @@ def grant(
     user, mandate = (None, by) if isinstance(by, Mandate) else (by, None)
     if 0 in steps:
         decision = Decision(Outcome.APPROVED, tx.now, user, mandate, choice.key if choice else None)
-        passing = latest.last_passed(tx, context.at_stake(incident.touched, plan))
+        passing = latest.last_passed(tx, set(context.at_stake(incident.touched, plan)))
         records.add_decision(tx, request, decision, passing)
         incident = records.transition(tx, incident, State.REPAIRING)
         repair = Repair(request.id, 0, tx.now)

@@ -1,6 +1,6 @@
 """The latest that is known of each check and table."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Set
 from datetime import datetime
 
 from sqlalchemy import ColumnElement, case, func, select, true
@@ -10,7 +10,7 @@ from checks.quality import Exceptions
 from checks.results import CheckId, Result, Status
 from incidents.stored import pasts
 from store.database import Transaction, decode, encode
-from store.rows import Lookup, put, remove
+from store.rows import MOST_KEYS, Lookup, put, remove
 from store.tables import latest_results, seen_tables
 
 
@@ -22,10 +22,8 @@ _row = latest_results.c
 _is_exception = (_row.status != Status.PASS) | _row.result.contains('"tolerated":true')
 _RESULTS = Lookup(select(_row.result), by=_row.subject)
 _BY_CHECK = Lookup(select(_row.result), by=_row.check_id)
-_IDS_AND_EXCEPTIONS = Lookup(
-    select(_as_one_list(_row.check_id), _as_one_list(case((_is_exception, _row.result)))),
-    by=_row.subject,
-)
+_IN_BULK = select(_as_one_list(_row.check_id), _as_one_list(case((_is_exception, _row.result))))
+_IN_BULK_BY_SUBJECT = Lookup(_IN_BULK, by=_row.subject)
 _SEEN = Lookup(select(seen_tables), by=seen_tables.c.place)
 
 
@@ -45,19 +43,16 @@ def one_by_one(tx: Transaction, subjects: Iterable[str]) -> Iterator[Result]:
 
 
 def exceptions(tx: Transaction, checks: Collection[CheckId]) -> Exceptions:
-    """Nearly all checks simply pass. Their results are not fetched, and their ids only in bulk."""
-    never_run, found = set(checks), Exceptions()
-    for ids, unusual in _IDS_AND_EXCEPTIONS(tx, dict.fromkeys(each.subject for each in checks)):
-        never_run.difference_update(decode(ids, list[CheckId]))
-        found |= {result.check: result for result in decode(unusual, list[Result])}
+    ids, found = _ids_and_exceptions(tx, {each.subject for each in checks})
+    never_run = set(checks).difference(ids)
     return {check: found.get(check) for check in checks if check in found or check in never_run}
 
 
-def last_passed(tx: Transaction, subjects: Iterable[str]) -> Iterator[CheckId]:
+def last_passed(tx: Transaction, subjects: Set[str]) -> list[CheckId]:
     """The checks that passed when they were last judged."""
-    for ids, unusual in _IDS_AND_EXCEPTIONS(tx, subjects):
-        others = {each.check for each in decode(unusual, list[Result]) if not each.last_passed}
-        yield from (check for check in decode(ids, list[CheckId]) if check not in others)
+    ids, found = _ids_and_exceptions(tx, subjects)
+    others = {check for check, result in found.items() if not result.last_passed}
+    return [check for check in ids if check.subject in subjects and check not in others]
 
 
 def checks(tx: Transaction) -> Iterator[CheckId]:
@@ -120,6 +115,20 @@ def record(tx: Transaction, measurement: Measurement) -> list[Result]:
 
 def forget(tx: Transaction, checks: Collection[CheckId]) -> None:
     remove(tx, latest_results, map(encode, checks))
+
+
+def _ids_and_exceptions(
+    tx: Transaction, subjects: Set[str]
+) -> tuple[list[CheckId], dict[CheckId, Result]]:
+    """Of these subjects at least. Nearly all checks simply pass, so only their ids are fetched.
+
+    For many, the table is read once. With old statistics Postgres would scan it for each batch.
+    """
+    if not subjects:
+        return [], {}
+    is_many = len(subjects) > MOST_KEYS
+    [(ids, unusual)] = tx.db.execute(_IN_BULK) if is_many else _IN_BULK_BY_SUBJECT(tx, subjects)
+    return decode(ids, list[CheckId]), {each.check: each for each in decode(unusual, list[Result])}
 
 
 def _as_row(result: Result) -> dict[str, object]:

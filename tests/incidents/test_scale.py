@@ -2,13 +2,17 @@
 
 from contextlib import contextmanager
 
+import pytest
 from sqlalchemy import event
 
+from checks.measure import Measurement
+from checks.results import CheckId, Result, Status, Verdict
 from incidents.events import Verified
-from incidents.stored import history
+from incidents.stored import history, latest
 from incidents.sweeping.uneventful import TABLES_AT_ONCE
 from incidents.verification import MOST_PASSES_KEPT
 from store.jobs import Queue
+from store.rows import MOST_KEYS
 from tests.support.ads import FCT, LEAD, NOT_NULL, STG, table
 from tests.support.views import home
 
@@ -98,3 +102,21 @@ def test_a_receipt_counts_the_passes_that_are_too_many_for_the_ledger(bot):
     with bot.context.store.read() as tx:
         [verified] = history.events(tx, 1, Verified)
     assert (len(verified.others), verified.more_passed) == (MOST_PASSES_KEPT, {FCT: 1})
+
+
+@pytest.mark.parametrize("asked", [2, MOST_KEYS + 1])
+def test_results_read_in_bulk_are_of_the_subjects_that_were_asked_for(bot, asked):
+    bot.start()
+    failed, *passed, other = (CheckId(f"t{n}", "unique") for n in range(asked + 1))
+    never_run, now = CheckId("t0", "range"), bot.clock()
+    failure = Result(failed, Verdict(Status.FAIL, "It fails"), now)
+    passes = [Result(check, Verdict(Status.PASS, "It passes"), now) for check in (*passed, other)]
+    another = Result(CheckId(other.subject, "range"), failure.verdict, now)
+
+    with bot.context.store.write() as tx:
+        latest.record(tx, Measurement([failure, another, *passes]))
+        found = latest.exceptions(tx, [failed, never_run, *passed])
+        well = latest.last_passed(tx, {check.subject for check in (failed, *passed)})
+
+    assert found == {failed: failure, never_run: None}
+    assert set(well) == set(passed)

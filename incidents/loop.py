@@ -21,6 +21,7 @@ from core.errors import Fault
 from incidents import checking, grouping, recovery
 from incidents.context import Context
 from incidents.model import Incident, State
+from incidents.recovery import Rechecks
 from incidents.stored import history, latest, records
 from incidents.sweeping import blackouts, troubles, uneventful
 from incidents.sweeping.building import Building
@@ -92,9 +93,8 @@ class _Sweep:
     repairing: int | None = None
 
     def act(self, *, afresh: bool) -> None:
-        before = self._incidents()
-        self.group(before)
-        was = {each.id: each.subjects for each in before}
+        was, rechecks = self._look_back()
+        self.group(rechecks)
         building = self.measurement.subjects(Status.BUILDING)
         if incidents := [
             e for e in self._incidents() if not self._stands(e, was.get(e.id), building)
@@ -120,14 +120,19 @@ class _Sweep:
         with self.context.store.read() as tx:
             return incident.request.plan.only_reruns or not history.has_begun(tx, incident)
 
-    def group(self, incidents: list[Incident]) -> None:
-        context = self.context
+    def _look_back(self) -> tuple[dict[int, list[str]], Rechecks]:
+        """Each open incident's subjects so far, and how the rows that broke stand now."""
+        context, incidents = self.context, self._incidents()
         failures = [failure for incident in incidents for failure in incident.failing]
         rechecks = recovery.recheck_passing(context, failures, self.measurement)
         # Tracing columns can take seconds, so it is done before the store is locked.
         failed = [each for each in self.measurement.results if each.status is Status.FAIL]
         if failed or failures:
             context.watches.blast_radius([*failed, *(failure.result for failure in failures)])
+        return {each.id: each.subjects for each in incidents}, rechecks
+
+    def group(self, rechecks: Rechecks) -> None:
+        context = self.context
         eventful = uneventful.record(context, self.measurement, is_repair=bool(self.repairing))
         with context.store.write() as tx:
             results = latest.record(tx, eventful)

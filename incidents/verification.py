@@ -25,7 +25,7 @@ def verify(context: Context, job: Verify) -> None:
         incident = _awaiting(tx, request)
     if not incident:
         return None
-    subjects = context.at_stake(incident.touched, request.plan)
+    subjects = dict.fromkeys(context.at_stake(incident.touched, request.plan))
     results = loop.sweep(context, subjects, repairing=incident.id)
     results = [result for result in results if result.subject in subjects]
     wished = recovery.recheck_wished(context, incident)

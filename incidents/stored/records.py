@@ -16,6 +16,7 @@ from sqlalchemy import (
 )
 
 from checks.results import CheckId
+from core.batches import batched
 from incidents.model import (
     TRANSITIONS,
     Attention,
@@ -31,7 +32,7 @@ from incidents.model import (
 from incidents.stored import assembly
 from incidents.stored.assembly import incidents_where
 from store.database import Transaction, decode, encode
-from store.rows import Lookup
+from store.rows import MOST_KEYS, Lookup
 from store.tables import countersignatures, decisions, failures, incidents, requests, step_approvals
 
 # Built once, since one transaction may send each hundreds of times while clicks wait.
@@ -196,6 +197,11 @@ def set_diagnosis(tx: Transaction, incident: Incident, diagnosis: Diagnosis) -> 
 
 def save_failures(tx: Transaction, incident_id: int, saved: Iterable[Failure]) -> None:
     """Add each check's open failure, or bring it up to date. It may move to another incident."""
+    for some in batched(saved, MOST_KEYS):
+        _save_failures(tx, incident_id, some)
+
+
+def _save_failures(tx: Transaction, incident_id: int, saved: Iterable[Failure]) -> None:
     rows = {
         encode(failure.check): {
             "incident_id": incident_id,

@@ -125,9 +125,7 @@ def _measure_unless_dbt_has(
 ) -> Measurement:
     if not context.watches.origin.has_tests:
         return measure_fitted(watches, context.store.clock, known)
-    from incidents.sweeping import (
-        dbt_results,  # Only a configuration that needs it pays for its import.
-    )
+    from incidents.sweeping import dbt_results  # Only what needs it pays for its import.
 
     take = dbt_results.irreplaceable if afresh else dbt_results.unused
     reported = {result.check: result for result in take(context, [w.name for w in watches])}

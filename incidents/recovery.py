@@ -32,6 +32,8 @@ def recheck_passing(
     for failure in mended:
         if failure.broken:
             dated[failure.subject].append((failure.check, failure.broken))
+    if not dated:
+        return rechecks
     with context.store.read() as tx:
         known = pasts.of(tx, dated)
 
